@@ -1,0 +1,93 @@
+//! How the driver calls compiled code.
+//!
+//! A compiled kernel is a shared object with no writable data. It exports one [`Entry`].
+
+use std::ffi::c_void;
+
+/// An entry's symbol is this followed by the kernel's name.
+pub const ENTRY_PREFIX: &str = "kernel.";
+
+/// All that compiled code may import. A name may be added, never removed.
+pub const IMPORTS: [&str; 3] = ["memcpy", "memmove", "memset"];
+
+/// Local and private blocks are aligned to this. The same number of bytes before and after each
+/// belong to the calling thread too: vector code reads them, and writes back what it read.
+pub const BLOCK_MARGIN: usize = 4096;
+
+/// The most work-items in a group of a kernel that observes its groups.
+pub const MAX_GROUP_SIZE: u64 = 4096;
+
+/// Runs the groups `first..end`, numbered with dimension 0 fastest, on the calling thread.
+/// `first` is less than `end`. The blocks need no initial contents.
+pub type Entry = unsafe extern "C" fn(
+    frame: *const Frame,
+    local: *mut u8,
+    private: *mut u8,
+    first: u64,
+    end: u64,
+);
+
+/// One launch. Unused dimensions have sizes of 1 and an offset of 0.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub global_size: [u64; 3],
+    pub global_offset: [u64; 3],
+    /// The size as enqueued, below 2^24. The last group of a dimension may be smaller.
+    pub local_size: [u64; 3],
+    pub group_count: [u64; 3],
+    pub dimensions: u64,
+    /// The argument block, laid out as the kernel's signature says.
+    pub arguments: *const u8,
+    /// The program's block of program-scope variables.
+    pub globals: *mut u8,
+    /// The size of the local block: the kernel's variables, then its `local` arguments.
+    pub local_bytes: u64,
+    pub private_bytes: u64,
+    pub host_call: HostCall,
+    /// The first argument of `host_call`.
+    pub host: *const c_void,
+}
+
+/// The one way from a kernel back into the driver. Any number of threads call it at once.
+pub type HostCall = unsafe extern "C" fn(host: *const c_void, service: u32, data: *const u8) -> i64;
+
+/// What a kernel asks of the driver.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Service {
+    /// Prints, and gives 0 or -1. The data has no padding and no alignment: the format's address
+    /// (`u64`), the number of arguments (`u32`), and for each a [`PrintfArgument`] and its value.
+    Printf = 0,
+    /// Gives a monotonic clock, in nanoseconds. No data.
+    Clock = 1,
+}
+
+/// Precedes `element_bytes * elements` bytes of value.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct PrintfArgument {
+    /// `b'i'` for integers, `b'f'` for floating point, `b's'` for the address of a string in
+    /// constant memory, and `b'p'` for any other pointer.
+    pub class: u8,
+    pub element_bytes: u8,
+    pub elements: u8,
+}
+
+/// An image as kernels see it. Unused dimensions have a size of 1.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ImageDescriptor {
+    pub data: *mut u8,
+    pub row_pitch: u64,
+    /// From one slice or array layer to the next.
+    pub slice_pitch: u64,
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub array_size: u32,
+    /// A `cl_channel_order`.
+    pub channel_order: u32,
+    /// A `cl_channel_type`.
+    pub channel_type: u32,
+}

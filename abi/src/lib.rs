@@ -1,0 +1,8 @@
+//! What the driver and the compiler share. This crate knows neither of them.
+
+pub mod frame;
+pub mod options;
+pub mod protocol;
+pub mod signature;
+pub mod specialization;
+pub mod target;

@@ -1,0 +1,198 @@
+//! The conversation between the driver and a compiler process.
+//!
+//! The driver starts `ferrocl-compiler --serve` with a stream socket as its standard input. It
+//! sends a [`Request`] and reads a [`Response`], one at a time. No request depends on an earlier
+//! one, and the compiler exits as soon as the socket closes.
+
+use std::io::{self, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::options::BuildOptions;
+use crate::signature::{KernelSignature, ProgramSignature};
+use crate::specialization::Specialization;
+use crate::target::Target;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    Compile(CompileRequest),
+    Link(LinkRequest),
+    Generate(GenerateRequest),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Response {
+    /// Answers `Compile` and `Link`.
+    Module(Module),
+    /// Answers `Generate`.
+    Code(Code),
+    Failure {
+        log: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CompileRequest {
+    pub source: Source,
+    pub options: BuildOptions,
+    /// The application's working directory, as the bytes of its path.
+    pub directory: ByteBuf,
+    /// Also link the result by itself, as `clBuildProgram` does.
+    pub executable: bool,
+    /// The device's OpenCL C extensions and feature macros, by name.
+    pub language_features: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Source {
+    OpenClC { text: ByteBuf, headers: Vec<(String, ByteBuf)> },
+    Spirv { module: ByteBuf, constants: Vec<(u32, ByteBuf)> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LinkRequest {
+    pub modules: Vec<ByteBuf>,
+    pub options: BuildOptions,
+    /// False for a library.
+    pub executable: bool,
+}
+
+/// CPU-neutral IR, with no builtins linked in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Module {
+    pub ir: ByteBuf,
+    /// Present for an executable.
+    pub signature: Option<ProgramSignature>,
+    pub log: String,
+    /// Every file that the front end read, or looked for and did not find.
+    pub dependencies: Vec<Dependency>,
+    /// False if the same request may give another result, as with `__TIME__`.
+    pub cacheable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dependency {
+    /// As it was looked up: a relative path starts at the working directory.
+    pub path: ByteBuf,
+    /// The hash of the bytes that were read, or none if there was no such file.
+    pub contents: Option<blake3::Hash>,
+}
+
+/// Asks for one kernel of an executable as machine code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GenerateRequest {
+    pub ir: ByteBuf,
+    pub kernel: KernelSignature,
+    pub target: Target,
+    pub settings: CodeSettings,
+    /// Fill in [`Code::listings`].
+    pub listings: bool,
+}
+
+/// With the IR, the kernel and the target, these determine the code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CodeSettings {
+    pub tier: Tier,
+    pub specialization: Specialization,
+    /// Work-items in a packet, a power of two, in place of the cost model's choice.
+    pub width: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Tier {
+    Quick,
+    Optimized,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Code {
+    /// A shared object, as [`crate::frame`] describes it.
+    pub object: ByteBuf,
+    /// `Optimized` also where `Quick` was asked for and could not serve.
+    pub tier: Tier,
+    /// Work-items in a packet.
+    pub width: u32,
+    pub memory: MemoryNeeds,
+    /// A rough count of cycles for one work-item as scalar code, with loops at a guess.
+    pub item_cost: u64,
+    /// Whether `item_cost` rests on such a guess.
+    pub has_loops: bool,
+    /// The scalar arguments that are worth a [`Specialization::fixed`], such as loop bounds.
+    pub worth_fixing: Vec<u32>,
+    pub listings: Option<Listings>,
+}
+
+/// What one thread needs in order to run a kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MemoryNeeds {
+    pub private_fixed: u64,
+    pub private_per_item: u64,
+    /// An upper bound.
+    pub stack: u64,
+}
+
+impl MemoryNeeds {
+    /// The size of the private block for groups of the enqueued size, or none on overflow.
+    pub fn private_bytes(&self, local_size: [u64; 3]) -> Option<u64> {
+        let items = local_size.into_iter().try_fold(1, u64::checked_mul)?;
+        self.private_per_item.checked_mul(items)?.checked_add(self.private_fixed)
+    }
+}
+
+/// What `ferrocl dump` and `ferrocl explain` show.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Listings {
+    pub scalar_ir: String,
+    pub vector_ir: String,
+    pub assembly: String,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Remark {
+    pub file: String,
+    /// Zero for the kernel as a whole.
+    pub line: u32,
+    pub kind: RemarkKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum RemarkKind {
+    /// A packet is this many work-items of each of this many rows.
+    Packet {
+        columns: u32,
+        rows: u32,
+    },
+    /// The kernel is not vectorized, for this reason.
+    Scalar(String),
+    Gather,
+    Scatter,
+    /// An access that is checked for adjacent addresses before it becomes a gather or a scatter.
+    CheckedAccess,
+    DivergentBranch,
+    DivergentLoop,
+    /// An atomic or a call that runs once for each work-item of a packet.
+    Serialized,
+}
+
+/// Writes a message: its length as a little-endian `u64`, then its `postcard` encoding.
+pub fn send(stream: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    const HEADER: usize = size_of::<u64>();
+    let mut bytes = postcard::to_extend(message, vec![0; HEADER]).map_err(io::Error::other)?;
+    let length = (bytes.len() - HEADER) as u64;
+    bytes[..HEADER].copy_from_slice(&length.to_le_bytes());
+    stream.write_all(&bytes)
+}
+
+pub fn receive<T: DeserializeOwned>(stream: &mut impl Read) -> io::Result<T> {
+    let mut header = [0; size_of::<u64>()];
+    stream.read_exact(&mut header)?;
+    let length = u64::from_le_bytes(header);
+    let mut bytes = Vec::new();
+    if stream.take(length).read_to_end(&mut bytes)? as u64 != length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    postcard::from_bytes(&bytes).map_err(io::Error::other)
+}

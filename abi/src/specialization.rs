@@ -1,0 +1,60 @@
+//! What compiled code may assume of the launches that it serves.
+
+use serde::{Deserialize, Serialize};
+
+/// Buffers and images below this size, in bytes, can be addressed with 32-bit offsets.
+pub const SMALL_OBJECT_BYTES: u64 = 1 << 30;
+/// Global ids below this leave room in an `int` for the idle lanes of a packet.
+pub const SMALL_ID_LIMIT: u64 = 1 << 30;
+
+/// The default assumes nothing. No assumption changes a result.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Specialization {
+    pub groups: GroupShape,
+    /// Offset plus global size is at most [`SMALL_ID_LIMIT`] in each dimension.
+    pub small_ids: bool,
+    pub zero_offset: bool,
+    /// Each pointer or image argument is null or in an object of under [`SMALL_OBJECT_BYTES`].
+    pub small_objects: bool,
+    /// No two buffer or image arguments overlap, and the kernel reaches them in no other way.
+    pub disjoint: bool,
+    /// Arguments whose value is known, by index, in order.
+    pub fixed: Vec<(u32, Fixed)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum GroupShape {
+    /// Every group has this size, the last ones too.
+    Exact([u32; 3]),
+    /// Any size runs, and this one guides the layout of lanes. It is rounded by
+    /// [`GroupShape::typical`] so that few distinct values occur.
+    Typical([u32; 3]),
+}
+
+impl GroupShape {
+    pub fn typical(size: [u64; 3]) -> Self {
+        let rounded = |size: u64, most: u64| 1 << size.clamp(1, most).ilog2();
+        let [x, y, z] = size;
+        Self::Typical(match (x, y) {
+            (1, 1) => [1, 1, rounded(z, 64)],
+            (1, _) => [1, rounded(y, 64), rounded(z, 4)],
+            _ => [rounded(x, 64), rounded(y, 4), 1],
+        })
+    }
+}
+
+impl Default for GroupShape {
+    fn default() -> Self {
+        Self::Typical([64, 1, 1])
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Fixed {
+    /// A scalar or a sampler: its bytes in the argument block, zero-extended.
+    Bits(u64),
+    ImageFormat {
+        channel_order: u32,
+        channel_type: u32,
+    },
+}

@@ -1,0 +1,80 @@
+//! The machine that kernels are compiled for.
+
+use serde::{Deserialize, Serialize};
+
+/// Chosen once, when the device is initialized. Part of every cache key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Target {
+    pub triple: String,
+    /// An LLVM CPU name.
+    pub cpu: String,
+    /// The LLVM CPU name whose costs guide code generation.
+    pub tune_cpu: String,
+    /// The LLVM names of the features that code may use. They, not `cpu`, decide what runs.
+    pub features: Vec<String>,
+    pub variant: Variant,
+    pub contraction: Contraction,
+}
+
+impl Target {
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.iter().any(|feature| feature == name)
+    }
+}
+
+/// A build of the builtin library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Variant {
+    Sse2,
+    Sse41,
+    Avx,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+impl Variant {
+    pub const ALL: [Self; 6] =
+        [Self::Sse2, Self::Sse41, Self::Avx, Self::Avx2, Self::Avx512, Self::Neon];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sse2 => "sse2",
+            Self::Sse41 => "sse41",
+            Self::Avx => "avx",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Neon => "neon",
+        }
+    }
+
+    /// The size of a SIMD register.
+    pub const fn vector_bits(self) -> u32 {
+        match self {
+            Self::Sse2 | Self::Sse41 | Self::Neon => 128,
+            Self::Avx | Self::Avx2 => 256,
+            Self::Avx512 => 512,
+        }
+    }
+
+    pub const fn has_fma(self) -> bool {
+        matches!(self, Self::Avx2 | Self::Avx512 | Self::Neon)
+    }
+
+    /// Whether `floor` and its kin are instructions.
+    pub const fn has_rounding(self) -> bool {
+        !matches!(self, Self::Sse2)
+    }
+
+    /// Whether conversions between half and float are instructions.
+    pub const fn has_half_conversion(self) -> bool {
+        matches!(self, Self::Avx2 | Self::Avx512 | Self::Neon)
+    }
+}
+
+/// What becomes of `a * b + c` where the source allows contraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Contraction {
+    Fused,
+    Separate,
+}

@@ -1,0 +1,6 @@
+//! The compiler of ferrocl. `ARCHITECTURE.md` describes the way of a kernel through it.
+
+/// Why a request failed, worded for the build log.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(pub String);

@@ -1,0 +1,1 @@
+//! The builtin library as LLVM bitcode, for each CPU variant.

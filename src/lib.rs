@@ -1,0 +1,1 @@
+//! The ferrocl OpenCL driver. `ARCHITECTURE.md` is the map.
