@@ -1,1 +1,3 @@
 //! The ferrocl OpenCL driver. `ARCHITECTURE.md` is the map.
+
+pub mod devices;

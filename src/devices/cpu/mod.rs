@@ -1,0 +1,3 @@
+//! The CPU that kernels run on.
+
+pub mod detect;

@@ -1,0 +1,5 @@
+//! The device, its limits and its target.
+
+pub mod cpu;
+pub mod installation;
+pub mod target;
