@@ -1,0 +1,105 @@
+//! Turns an object file into a shared object that keeps the promises of [`ferrocl_abi::frame`].
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use ferrocl_abi::frame::IMPORTS;
+use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, elf};
+
+use crate::Failure;
+use crate::shim::{self, Arguments, Sink};
+
+const OPTIONS: &[&str] = &[
+    "ld.lld",
+    "-shared",
+    "-Bsymbolic",
+    "--threads=1",
+    "--eh-frame-hdr",
+    "--hash-style=gnu",
+    "-O0",
+    "-znow",
+    "-zrelro",
+    "-znoexecstack",
+];
+
+/// lld keeps global state.
+static LINKER: Mutex<()> = Mutex::new(());
+
+/// As a side effect, lld resets LLVM's command-line options to their defaults.
+pub fn link_shared(object: &[u8]) -> Result<Vec<u8>, Failure> {
+    check(object).map_err(failure)?;
+    let input = memory_file(object).map_err(failure)?;
+    // For a regular file, even one in memory, lld would make a temporary one beside it.
+    let (mut reader, writer) = io::pipe().map_err(failure)?;
+    thread::scope(|scope| {
+        let read_all = move || {
+            let mut shared = Vec::new();
+            reader.read_to_end(&mut shared).map(|_| shared)
+        };
+        let output = thread::Builder::new().spawn_scoped(scope, read_all).map_err(failure)?;
+        run(input.into(), writer.into())?;
+        output.join().map_err(|_| failure("its reader panicked"))?.map_err(failure)
+    })
+}
+
+fn run(input: OwnedFd, output: OwnedFd) -> Result<(), Failure> {
+    let [from, to] = [&input, &output].map(|file| format!("/proc/self/fd/{}", file.as_raw_fd()));
+    let arguments = Arguments::new(OPTIONS.iter().copied().chain([&from, "-o", &to]))?;
+    let (mut log, mut can_run_again) = (Sink::default(), true);
+
+    let _alone = LINKER.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: the arguments are C strings, and no other thread is in lld.
+    let linked = unsafe {
+        shim::ferrocl_lld_link(
+            arguments.pointers.as_ptr(),
+            arguments.pointers.len(),
+            &mut log,
+            &mut can_run_again,
+        )
+    };
+    if !can_run_again {
+        crate::serve::die_of(&log.into_text());
+    }
+    if linked { Ok(()) } else { Err(failure(log.into_text())) }
+}
+
+fn failure(reason: impl std::fmt::Display) -> Failure {
+    Failure(format!("error: cannot link the kernel's machine code: {reason}\n"))
+}
+
+fn check(object: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
+    let file = object::read::elf::ElfFile64::<object::Endianness>::parse(object)?;
+    for symbol in file.symbols().filter(ObjectSymbol::is_undefined) {
+        let name = symbol.name()?;
+        if !IMPORTS.contains(&name) && name != "_GLOBAL_OFFSET_TABLE_" {
+            return Err(format!("it needs '{name}', which kernels may not import").into());
+        }
+    }
+    for section in file.sections().filter(|section| section.size() > 0) {
+        let name = section.name()?;
+        let writable = matches!(
+            section.flags(),
+            SectionFlags::Elf { sh_flags } if sh_flags & u64::from(elf::SHF_WRITE) != 0
+        );
+        // Constants that hold addresses are written once, by the loader.
+        if writable && !name.starts_with(".data.rel.ro") {
+            return Err(format!("it has writable data in '{name}'").into());
+        }
+    }
+    Ok(())
+}
+
+fn memory_file(contents: &[u8]) -> io::Result<File> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"kernel.o".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    file.write_all(contents)?;
+    Ok(file)
+}

@@ -1,0 +1,99 @@
+//! Answers the driver's requests on standard input.
+//!
+//! One thread, with a stack deep enough for Clang's recursion, does the work. The main thread only
+//! waits for the socket to close, and then ends the process whatever the other is doing.
+
+use std::convert::Infallible;
+use std::ffi::{CStr, c_char};
+use std::io::{self, BufReader};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::sync::OnceLock;
+use std::{panic, thread};
+
+use ferrocl_abi::protocol::{self, Request, Response};
+
+use crate::{Failure, frontend};
+
+/// Only the pages that get used cost memory. The smaller sizes are for a tight `ulimit -v`.
+const STACK_SIZES: [usize; 3] = [512 << 20, 64 << 20, 8 << 20];
+
+static SOCKET: OnceLock<UnixStream> = OnceLock::new();
+
+pub fn answer(request: &Request) -> Response {
+    let result = match request {
+        Request::Compile(request) => frontend::compile(request).map(Response::Module),
+        Request::Link(request) => frontend::link(request).map(Response::Module),
+        Request::Generate(_) => Err(Failure("error: this compiler has no back end\n".into())),
+    };
+    result.unwrap_or_else(|Failure(log)| Response::Failure { log })
+}
+
+/// Returns only if it cannot start.
+pub fn serve() -> io::Result<Infallible> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    socket
+        .local_addr()
+        .map_err(|error| io::Error::other(format!("standard input is no socket: {error}")))?;
+    let socket = SOCKET.get_or_init(|| socket);
+
+    tune_allocator();
+    panic::set_hook(Box::new(|panic| die_of(&panic.to_string())));
+    // SAFETY: the handler does not return into LLVM.
+    unsafe { inkwell::support::error_handling::install_fatal_error_handler(on_llvm_error) };
+
+    let start = |size| thread::Builder::new().stack_size(size).spawn(|| answer_all(socket));
+    let [largest, smaller @ ..] = STACK_SIZES;
+    smaller.into_iter().fold(start(largest), |worker, size| worker.or_else(|_| start(size)))?;
+    wait_for_hangup(socket);
+    exit(0)
+}
+
+fn answer_all(mut socket: &UnixStream) {
+    let mut requests = BufReader::new(socket);
+    while let Ok(request) = protocol::receive(&mut requests) {
+        if protocol::send(&mut socket, &answer(&request)).is_err() {
+            break;
+        }
+    }
+    exit(0)
+}
+
+fn wait_for_hangup(socket: &UnixStream) {
+    let mut watched = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLRDHUP, revents: 0 };
+    // SAFETY: `watched` is one valid entry.
+    while unsafe { libc::poll(&mut watched, 1, -1) } < 0 {}
+}
+
+/// Keeps the heap from growing and shrinking page by page with every request.
+fn tune_allocator() {
+    #[cfg(target_env = "gnu")]
+    for (parameter, value) in
+        [(libc::M_ARENA_MAX, 1), (libc::M_TOP_PAD, 16 << 20), (libc::M_MMAP_THRESHOLD, 16 << 20)]
+    {
+        // SAFETY: no other thread runs yet, and any value is allowed.
+        unsafe { libc::mallopt(parameter, value) };
+    }
+}
+
+extern "C" fn on_llvm_error(message: *const c_char) {
+    // SAFETY: LLVM passes a C string.
+    die_of(&unsafe { CStr::from_ptr(message) }.to_string_lossy())
+}
+
+/// LLVM's state is unknown after a fault, so the process answers and takes no further request.
+pub(crate) fn die_of(reason: &str) -> ! {
+    let log = format!("error: internal compiler error: {reason}\n");
+    match SOCKET.get() {
+        Some(mut socket) => {
+            let _ = protocol::send(&mut socket, &Response::Failure { log });
+        }
+        None => eprint!("{log}"),
+    }
+    exit(1)
+}
+
+fn exit(status: i32) -> ! {
+    // SAFETY: ends the process, without the static destructors that a running thread would trip on.
+    unsafe { libc::_exit(status) }
+}

@@ -1,0 +1,83 @@
+//! The C++ shim's functions and types. `shim/` has the other side.
+
+use std::ffi::{CString, c_char, c_void};
+use std::marker::PhantomData;
+
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
+
+use crate::Failure;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Bytes<'a> {
+    data: *const u8,
+    size: usize,
+    borrow: PhantomData<&'a [u8]>,
+}
+
+impl<'a> Bytes<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { data: bytes.as_ptr(), size: bytes.len(), borrow: PhantomData }
+    }
+
+    pub fn get(self) -> &'a [u8] {
+        if self.size == 0 {
+            return &[];
+        }
+        // SAFETY: both sides make `Bytes` only of memory that lives for `'a`.
+        unsafe { std::slice::from_raw_parts(self.data, self.size) }
+    }
+}
+
+/// Bytes that the shim appends to.
+#[derive(Default)]
+pub struct Sink(pub Vec<u8>);
+
+impl Sink {
+    pub fn into_text(self) -> String {
+        String::from_utf8_lossy(&self.0).replace('\0', " ")
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrocl_sink_append(sink: &mut Sink, data: *const u8, size: usize) {
+    sink.0.extend_from_slice(Bytes { data, size, borrow: PhantomData }.get());
+}
+
+/// A command line as C wants it.
+pub struct Arguments {
+    pub pointers: Vec<*const c_char>,
+    _strings: Vec<CString>,
+}
+
+impl Arguments {
+    pub fn new(arguments: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Result<Self, Failure> {
+        let strings: Result<Vec<_>, _> = arguments.into_iter().map(CString::new).collect();
+        let strings = strings.map_err(|_| Failure("error: an option holds a NUL byte\n".into()))?;
+        Ok(Self { pointers: strings.iter().map(|text| text.as_ptr()).collect(), _strings: strings })
+    }
+}
+
+#[expect(improper_ctypes, reason = "C++ only hands a `Sink` back")]
+unsafe extern "C" {
+    pub fn ferrocl_clang_compile(
+        context: LLVMContextRef,
+        arguments: *const *const c_char,
+        argument_count: usize,
+        name: *const c_char,
+        source: Bytes,
+        files: *mut c_void,
+        log: &mut Sink,
+        reads_clock: &mut bool,
+    ) -> LLVMModuleRef;
+    pub fn ferrocl_lld_link(
+        arguments: *const *const c_char,
+        argument_count: usize,
+        log: &mut Sink,
+        can_run_again: &mut bool,
+    ) -> bool;
+    pub fn ferrocl_materialize(function: LLVMValueRef, log: &mut Sink) -> bool;
+    pub fn ferrocl_finish_loading(module: LLVMModuleRef, log: &mut Sink) -> bool;
+    pub fn ferrocl_is_unused(global: LLVMValueRef) -> bool;
+    pub safe fn ferrocl_demangle(symbol: Bytes, name: &mut Sink);
+}
