@@ -1,3 +1,10 @@
 //! The ferrocl OpenCL driver. `ARCHITECTURE.md` is the map.
 
+#![allow(dead_code, unused_imports)]
+
+mod api;
 pub mod devices;
+pub mod object;
+pub mod process;
+pub mod runtime;
+pub mod sync;

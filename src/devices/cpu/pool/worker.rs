@@ -1,0 +1,162 @@
+//! The life of a worker: work, spin, watch for a while, then sleep in Rayon.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::{MAX_JOB_STACK, PoolError, Shared, Task, Watcher};
+use crate::devices::cpu::topology;
+use crate::process::spawn_thread;
+
+/// How long a thread without work keeps its core: a few times the cost of waking it again.
+const SPIN: Duration = Duration::from_micros(150);
+/// After this long, a spinning thread lets other runnable threads have its core.
+const POLITE_AFTER: Duration = Duration::from_micros(20);
+/// A worker leaves a new task alone this long, for an application that waits right away.
+const GRACE: Duration = Duration::from_micros(2);
+/// A small task that nobody waits for starts after one or two of these.
+const NAP: Duration = Duration::from_micros(250);
+/// The watcher goes to sleep after this many naps in which nothing was submitted.
+const QUIET_NAPS: u32 = 16;
+
+/// Room for the driver's frames, and for the thread-local storage that glibc puts on the stack.
+const OWN_STACK: usize = 2 << 20;
+
+/// Starts as many of `threads` as the system allows.
+pub(super) fn start_threads(
+    cpus: &Arc<[usize]>,
+    mut threads: usize,
+    pinned: bool,
+) -> Result<rayon::ThreadPool, PoolError> {
+    loop {
+        let started = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .panic_handler(drop)
+            .spawn_handler(|thread| {
+                let cpus = Arc::clone(cpus);
+                let index = thread.index();
+                spawn_thread(&format!("ferrocl-{index}"), MAX_JOB_STACK + OWN_STACK, move || {
+                    // The thread that started the pool may itself be bound to one CPU.
+                    let own = cpus.get(index..=index).filter(|_| pinned);
+                    topology::confine_thread(own.unwrap_or(&cpus));
+                    thread.run();
+                })
+            })
+            .build();
+        match started {
+            Ok(pool) => return Ok(pool),
+            Err(error) if threads == 1 => return Err(PoolError::NoThreads(error.to_string())),
+            Err(_) => threads /= 2,
+        }
+    }
+}
+
+/// A bounded busy wait.
+#[derive(Default)]
+pub(super) struct Spin {
+    since: Option<Instant>,
+}
+
+impl Spin {
+    /// Pauses briefly. Returns false once it is time to sleep instead.
+    pub fn again(&mut self) -> bool {
+        let spent = self.since.get_or_insert_with(Instant::now).elapsed();
+        if spent < POLITE_AFTER {
+            (0..4).for_each(|_| std::hint::spin_loop());
+        } else {
+            std::thread::yield_now();
+        }
+        spent < SPIN
+    }
+}
+
+impl Shared {
+    /// The Rayon job of a worker that was counted as awake and idle.
+    pub(super) fn work(self: &Arc<Self>) {
+        let mut spin = Spin::default();
+        let mut was_busy = true;
+        loop {
+            if let Some(task) = self.take_urgent(was_busy) {
+                self.run_chain(task, None);
+            } else if self.is_surplus() || !self.jobs.join_any(None, || self.leave_idle()) {
+                was_busy = false;
+                // One core is kept for the application, or for the thread that leads a job.
+                let needed = !self.is_surplus() && self.idle.load(Relaxed) < self.threads();
+                if needed && spin.again() {
+                    continue;
+                }
+                if !self.rest() {
+                    return;
+                }
+                (spin, was_busy) = (Spin::default(), true);
+                continue;
+            }
+            self.idle.fetch_add(1, SeqCst);
+            (spin, was_busy) = (Spin::default(), true);
+        }
+    }
+
+    fn is_surplus(&self) -> bool {
+        self.occupied() > self.threads()
+    }
+
+    fn leave_idle(&self) {
+        self.idle.fetch_sub(1, SeqCst);
+    }
+
+    fn take_urgent(self: &Arc<Self>, at_once: bool) -> Option<Task> {
+        if !self.urgent.0.load(SeqCst) {
+            return None;
+        }
+        if !at_once {
+            let start = Instant::now();
+            while start.elapsed() < GRACE {
+                if !self.urgent.0.load(Relaxed) {
+                    return None;
+                }
+                std::hint::spin_loop();
+            }
+        }
+        let mut state = self.state();
+        let (_, task) = state.tasks.pop_front()?;
+        self.leave_idle();
+        self.attend(&mut state);
+        Some(task)
+    }
+
+    /// Gives up the core. Returns true if the worker is awake and idle again.
+    fn rest(&self) -> bool {
+        let mut state = self.state();
+        self.idle.fetch_sub(1, SeqCst);
+        self.awake.fetch_sub(1, SeqCst);
+        let rise = || {
+            self.awake.fetch_add(1, SeqCst);
+            self.idle.fetch_add(1, SeqCst);
+            true
+        };
+        let has_job = || self.jobs.any_open() && self.occupied() < self.threads();
+        if self.urgent.0.load(SeqCst) || has_job() {
+            return rise();
+        }
+        if state.watcher != Watcher::Absent {
+            return false;
+        }
+
+        let mut quiet_naps = 0;
+        while quiet_naps < QUIET_NAPS {
+            state.watcher = Watcher::Napping;
+            let listed_before = self.listed.0.load(Relaxed);
+            state = self.alarm.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
+            if std::mem::take(&mut state.watcher) == Watcher::Called {
+                return true;
+            }
+            if state.tasks.front().is_some_and(|(serial, _)| *serial < listed_before) {
+                self.urgent.0.store(true, SeqCst);
+                return rise();
+            }
+            let is_quiet = self.listed.0.load(Relaxed) == listed_before;
+            quiet_naps = if is_quiet { quiet_naps + 1 } else { 0 };
+        }
+        false
+    }
+}

@@ -1,0 +1,115 @@
+//! The one table of what the device supports. Queries and the compiler both read it.
+
+/// Major, minor and patch.
+pub type Version = [u32; 3];
+
+pub const OPENCL: Version = [3, 1, 0];
+/// `-cl-std=CL2.0` is accepted too, but listing it would promise pipes and device-side enqueue.
+pub const OPENCL_C: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0], [3, 1, 0]];
+pub const CXX_FOR_OPENCL: Version = [2021, 0, 0];
+pub const SPIRV: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [1, 3, 0], [1, 4, 0]];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// An extension of the host API alone.
+    Host,
+    /// An extension that needs the compiler, but is no part of OpenCL C.
+    Compiler,
+    /// An extension that OpenCL C sees as a macro.
+    Language,
+    /// An optional feature of OpenCL C.
+    Feature,
+}
+
+pub struct Capability {
+    pub name: &'static str,
+    pub version: Version,
+    pub kind: Kind,
+}
+
+const fn extension(kind: Kind, name: &'static str, version: Version) -> Capability {
+    Capability { name, version, kind }
+}
+
+const fn language(name: &'static str) -> Capability {
+    extension(Kind::Language, name, [1, 0, 0])
+}
+
+const fn feature(name: &'static str) -> Capability {
+    Capability { name, version: [3, 0, 0], kind: Kind::Feature }
+}
+
+pub const CAPABILITIES: &[Capability] = &[
+    extension(Kind::Host, "cl_khr_icd", [2, 0, 0]),
+    extension(Kind::Host, "cl_khr_create_command_queue", [1, 0, 0]),
+    extension(Kind::Host, "cl_khr_device_uuid", [1, 0, 0]),
+    extension(Kind::Host, "cl_khr_extended_versioning", [1, 0, 0]),
+    extension(Kind::Host, "cl_khr_image2d_from_buffer", [1, 0, 0]),
+    extension(Kind::Host, "cl_khr_suggested_local_work_size", [1, 0, 0]),
+    extension(Kind::Host, "cl_ext_buffer_device_address", [1, 0, 2]),
+    extension(Kind::Host, "cl_intel_unified_shared_memory", [1, 1, 0]),
+    extension(Kind::Compiler, "cl_khr_il_program", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_khr_spirv_queries", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_khr_spirv_linkonce_odr", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_khr_spirv_no_integer_wrap_decoration", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_ext_cxx_for_opencl", [1, 0, 0]),
+    language("cl_khr_byte_addressable_store"),
+    language("cl_khr_global_int32_base_atomics"),
+    language("cl_khr_global_int32_extended_atomics"),
+    language("cl_khr_local_int32_base_atomics"),
+    language("cl_khr_local_int32_extended_atomics"),
+    language("cl_khr_int64_base_atomics"),
+    language("cl_khr_int64_extended_atomics"),
+    language("cl_khr_fp16"),
+    language("cl_khr_fp64"),
+    language("cl_khr_3d_image_writes"),
+    language("cl_khr_depth_images"),
+    language("cl_khr_extended_bit_ops"),
+    extension(Kind::Language, "cl_khr_integer_dot_product", [2, 0, 0]),
+    language("cl_khr_kernel_clock"),
+    language("cl_khr_subgroup_ballot"),
+    language("cl_khr_subgroup_clustered_reduce"),
+    language("cl_khr_subgroup_extended_types"),
+    language("cl_khr_subgroup_non_uniform_arithmetic"),
+    language("cl_khr_subgroup_non_uniform_vote"),
+    language("cl_khr_subgroup_rotate"),
+    language("cl_khr_subgroup_shuffle"),
+    language("cl_khr_subgroup_shuffle_relative"),
+    language("cl_intel_required_subgroup_size"),
+    feature("__opencl_c_3d_image_writes"),
+    feature("__opencl_c_atomic_order_acq_rel"),
+    feature("__opencl_c_atomic_order_seq_cst"),
+    feature("__opencl_c_atomic_scope_all_devices"),
+    feature("__opencl_c_atomic_scope_device"),
+    feature("__opencl_c_fp64"),
+    feature("__opencl_c_generic_address_space"),
+    feature("__opencl_c_images"),
+    feature("__opencl_c_int64"),
+    feature("__opencl_c_integer_dot_product_input_4x8bit"),
+    feature("__opencl_c_integer_dot_product_input_4x8bit_packed"),
+    feature("__opencl_c_kernel_clock_scope_device"),
+    feature("__opencl_c_kernel_clock_scope_sub_group"),
+    feature("__opencl_c_kernel_clock_scope_work_group"),
+    feature("__opencl_c_program_scope_global_variables"),
+    feature("__opencl_c_read_write_images"),
+    feature("__opencl_c_subgroups"),
+    feature("__opencl_c_work_group_collective_functions"),
+];
+
+pub fn extensions(has_compiler: bool) -> impl Iterator<Item = &'static Capability> {
+    CAPABILITIES.iter().filter(move |capability| match capability.kind {
+        Kind::Host | Kind::Language => true,
+        Kind::Compiler => has_compiler,
+        Kind::Feature => false,
+    })
+}
+
+pub fn opencl_c_features() -> impl Iterator<Item = &'static Capability> {
+    CAPABILITIES.iter().filter(|capability| capability.kind == Kind::Feature)
+}
+
+/// The macros that the compiler defines.
+pub fn language_features() -> Vec<String> {
+    let in_language = |it: &&Capability| matches!(it.kind, Kind::Language | Kind::Feature);
+    CAPABILITIES.iter().filter(in_language).map(|capability| capability.name.into()).collect()
+}

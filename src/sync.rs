@@ -1,0 +1,10 @@
+//! Locks that survive a panic: every entry point catches panics, and the driver carries on.
+//!
+//! Lock order: a queue's order, an event's links, then a pool's state or the callback thread's
+//! list. No other lock is held while one is taken, and none while application code runs.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
