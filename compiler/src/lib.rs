@@ -1,5 +1,6 @@
 //! The compiler of ferrocl. `ARCHITECTURE.md` describes the way of a kernel through it.
 
+pub mod builtins;
 pub mod frontend;
 pub mod lld;
 pub mod serve;

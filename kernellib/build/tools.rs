@@ -10,13 +10,14 @@ use crate::source::{INCLUDE_DIRECTORY, PRELUDE};
 /// The variable by which `llvm-sys` is told of an LLVM other than the system's.
 const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 13] = [
     "--target=spir64-unknown-unknown",
     "-cl-std=CL3.0",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-O2",
     "-fno-vectorize",
     "-fno-slp-vectorize",
+    "-mllvm=-disable-vector-combine",
     "-ffp-contract=off",
     // Type-based aliasing would not hold between the library's accesses and a program's.
     "-fno-strict-aliasing",

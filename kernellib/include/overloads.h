@@ -48,3 +48,9 @@
 /* One instruction each. With a NaN they give `b`. */
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+/* `a * b + c`, fused wherever the target fuses a program's own expressions. */
+#define DEFINE_MULTIPLY_ADD(T)                                                                     \
+    HELPER T multiply_add(T a, T b, T c) {                                                         \
+        _Pragma("clang fp contract(on)") return a * b + c;                                         \
+    }

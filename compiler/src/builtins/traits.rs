@@ -1,0 +1,45 @@
+//! What a call of a builtin says about a kernel.
+
+use ferrocl_kernellib::Unit;
+
+use super::printf;
+use super::resolve::resolve;
+
+const SUB_GROUP_PRIMITIVE_PREFIX: &str = "__ferrocl_sub_group_";
+const GROUP_PRIMITIVES: [&str; 8] = [
+    "__ferrocl_local_id",
+    "__ferrocl_local_size",
+    "__ferrocl_enqueued_local_size",
+    "__ferrocl_group_id",
+    "__ferrocl_group_count",
+    "__ferrocl_local_linear_id",
+    "__ferrocl_barrier",
+    "__ferrocl_group_scratch",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traits {
+    /// Whether its result or effect depends on how the range is cut into groups.
+    pub observes_groups: bool,
+    pub uses_sub_groups: bool,
+}
+
+impl Traits {
+    /// The library is split so that a unit's functions agree in their traits, and so that a unit
+    /// gains none through another.
+    pub(super) fn of(unit: &Unit) -> Self {
+        let uses_sub_groups =
+            unit.imports.iter().any(|name| name.starts_with(SUB_GROUP_PRIMITIVE_PREFIX));
+        let uses_groups = unit.imports.iter().any(|name| GROUP_PRIMITIVES.contains(name));
+        Self { observes_groups: uses_groups || uses_sub_groups, uses_sub_groups }
+    }
+}
+
+/// None if `symbol` is not a builtin.
+pub fn describe(symbol: &str) -> Option<Traits> {
+    if symbol == printf::SYMBOL {
+        return Some(Traits::default());
+    }
+    let in_library = resolve(symbol)?.library_symbol();
+    Some(in_library.map(|symbol| Traits::of(symbol.unit())).unwrap_or_default())
+}

@@ -1,0 +1,3 @@
+#include "to_integer.h"
+
+TO_INTEGER(short)
