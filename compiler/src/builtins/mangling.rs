@@ -40,7 +40,8 @@ pub fn prefix(name: &str) -> String {
 }
 
 pub fn parse(symbol: &str) -> Option<Overload<'_>> {
-    let mut reader = Reader { rest: symbol.strip_prefix("_Z")?, earlier: SmallVec::new(), depth: 0 };
+    let mut reader =
+        Reader { rest: symbol.strip_prefix("_Z")?, earlier: SmallVec::new(), depth: 0 };
     let name = reader.name()?;
     let mut parameters = SmallVec::new();
     while !reader.rest.is_empty() {
@@ -116,7 +117,8 @@ impl<'a> Reader<'a> {
         } else if self.skip("U7_Atomic") {
             self.any_type()
         } else if self.rest.starts_with(['U', 'r', 'V', 'K']) {
-            let space = if self.skip("U") { self.name()?.strip_prefix("AS")?.parse().ok()? } else { 0 };
+            let space =
+                if self.skip("U") { self.name()?.strip_prefix("AS")?.parse().ok()? } else { 0 };
             self.rest = self.rest.trim_start_matches(['r', 'V', 'K']);
             Some(Type { space, ..self.any_type()? })
         } else {

@@ -31,8 +31,9 @@ pub fn define<'ctx>(
     else {
         return Ok(false);
     };
-    let has_result_element =
-        |source: &VectorValue| source.get_type().get_element_type() == result_type.get_element_type();
+    let has_result_element = |source: &VectorValue| {
+        source.get_type().get_element_type() == result_type.get_element_type()
+    };
     if !(sources.iter().any(has_result_element)
         && mask.get_type().get_element_type().is_int_type()
         && mask.get_type().get_size() == result_type.get_size())

@@ -16,7 +16,11 @@ use crate::Failure;
 /// Declares `symbol`, so that the next link of its unit defines it. The linker corrects the type.
 pub fn request(module: &Module, symbol: &Symbol) {
     if module.get_function(symbol.name).is_none() && module.get_global(symbol.name).is_none() {
-        module.add_function(symbol.name, module.get_context().void_type().fn_type(&[], false), None);
+        module.add_function(
+            symbol.name,
+            module.get_context().void_type().fn_type(&[], false),
+            None,
+        );
     }
 }
 

@@ -1,14 +1,16 @@
 //! Small things that the other modules here ask of LLVM's values.
 
 use inkwell::builder::{Builder, BuilderError};
+use inkwell::llvm_sys::LLVMCallConv;
+use inkwell::llvm_sys::core::{
+    LLVMGetCalledValue, LLVMGlobalClearMetadata, LLVMReplaceAllUsesWith,
+};
 use inkwell::module::Module;
 use inkwell::types::FunctionType;
 use inkwell::values::{
     AnyValueEnum, AsValueRef, BasicMetadataValueEnum, BasicValue, BasicValueEnum, CallSiteValue,
     FunctionValue, GlobalValue, InstructionValue, IntValue,
 };
-use inkwell::llvm_sys::LLVMCallConv;
-use inkwell::llvm_sys::core::{LLVMGetCalledValue, LLVMGlobalClearMetadata, LLVMReplaceAllUsesWith};
 
 pub fn name_of(symbol: GlobalValue) -> String {
     symbol.get_name().to_string_lossy().into_owned()
@@ -76,7 +78,11 @@ impl<'ctx> Call<'ctx> {
     }
 
     /// Puts an integer in the call's place.
-    pub fn replace(self, builder: &Builder<'ctx>, value: IntValue<'ctx>) -> Result<(), BuilderError> {
+    pub fn replace(
+        self,
+        builder: &Builder<'ctx>,
+        value: IntValue<'ctx>,
+    ) -> Result<(), BuilderError> {
         let value = builder.build_int_cast(value, self.0.get_type().into_int_type(), "")?;
         // SAFETY: the cast gave both values the same type.
         unsafe { LLVMReplaceAllUsesWith(self.0.as_value_ref(), value.as_value_ref()) };

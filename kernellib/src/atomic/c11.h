@@ -7,7 +7,7 @@
    free to combine them. So two cases are enough. */
 #define IN_ORDER(order, operation, ...)                                                            \
     (order == memory_order_relaxed                                                                 \
-         ? __atomic_##operation(__VA_ARGS__, __ATOMIC_RELAXED)                  \
+         ? __atomic_##operation(__VA_ARGS__, __ATOMIC_RELAXED)                                     \
          : __atomic_##operation(__VA_ARGS__, __ATOMIC_SEQ_CST))
 
 #define UNWRAP(...) __VA_ARGS__
@@ -35,18 +35,18 @@
 
 #define LOAD_AND_STORE(T)                                                                          \
     ALL_FORMS(T, atomic_load, (volatile atomic_##T * p), (p)) {                                    \
-        return BITCAST(T, (SIGNED(T))IN_ORDER(order, load_n, AS_BITS(T, p)));                        \
+        return BITCAST(T, (SIGNED(T))IN_ORDER(order, load_n, AS_BITS(T, p)));                      \
     }                                                                                              \
     ALL_FORMS(void, atomic_store, (volatile atomic_##T * p, T value), (p, value)) {                \
         SIGNED(T) bits = BITCAST(SIGNED(T), value);                                                \
         if (order == memory_order_release)                                                         \
-            __atomic_store_n(AS_BITS(T, p), bits, __ATOMIC_RELEASE);              \
+            __atomic_store_n(AS_BITS(T, p), bits, __ATOMIC_RELEASE);                               \
         else                                                                                       \
-            IN_ORDER(order, store_n, AS_BITS(T, p), bits);                                           \
+            IN_ORDER(order, store_n, AS_BITS(T, p), bits);                                         \
     }                                                                                              \
     ALL_FORMS_OF_UPDATE(T, T, atomic_exchange) {                                                   \
         SIGNED(T) bits = BITCAST(SIGNED(T), value);                                                \
-        return BITCAST(T, (SIGNED(T))IN_ORDER(order, exchange_n, AS_BITS(T, p), bits));              \
+        return BITCAST(T, (SIGNED(T))IN_ORDER(order, exchange_n, AS_BITS(T, p), bits));            \
     }                                                                                              \
     BUILTIN void atomic_init(volatile atomic_##T *p, T value) { *(T *)p = value; }
 
@@ -67,10 +67,10 @@
 #define COMPARE_EXCHANGE(T)                                                                        \
     HELPER bool compare_exchange(volatile atomic_##T *p, T *expected, T value, bool relaxed) {     \
         SIGNED(T) *old = (SIGNED(T) *)expected, bits = BITCAST(SIGNED(T), value);                  \
-        return relaxed ? __atomic_compare_exchange_n(AS_BITS(T, p), old, bits, false, \
-                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED) \
-                       : __atomic_compare_exchange_n(AS_BITS(T, p), old, bits, false, \
-                                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
+        return relaxed ? __atomic_compare_exchange_n(AS_BITS(T, p), old, bits, false,              \
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)           \
+                       : __atomic_compare_exchange_n(AS_BITS(T, p), old, bits, false,              \
+                                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);          \
     }                                                                                              \
     COMPARE_EXCHANGE_FORMS(T, atomic_compare_exchange_strong)                                      \
     COMPARE_EXCHANGE_FORMS(T, atomic_compare_exchange_weak)

@@ -3,7 +3,7 @@
 
 #define FETCH(T, Operand, operation)                                                               \
     ALL_FORMS_OF_UPDATE(T, Operand, atomic_##operation) {                                          \
-        return IN_ORDER(order, operation, (T *)p, (T)value);                                            \
+        return IN_ORDER(order, operation, (T *)p, (T)value);                                       \
     }
 
 #define FETCHES(T, Operand)                                                                        \

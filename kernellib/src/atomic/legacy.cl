@@ -3,7 +3,7 @@
 
 #define UPDATE(T, space, name, operation)                                                          \
     BUILTIN T name(volatile space T *p, T value) {                                                 \
-        return __atomic_##operation((space T *)p, value, __ATOMIC_RELAXED);                                                \
+        return __atomic_##operation((space T *)p, value, __ATOMIC_RELAXED);                        \
     }
 
 #define IN_SPACE(T, space, prefix)                                                                 \
@@ -14,12 +14,12 @@
     UPDATE(T, space, prefix##_and, fetch_and)                                                      \
     UPDATE(T, space, prefix##_or, fetch_or)                                                        \
     UPDATE(T, space, prefix##_xor, fetch_xor)                                                      \
-    UPDATE(T, space, prefix##_xchg, exchange_n)                                                      \
+    UPDATE(T, space, prefix##_xchg, exchange_n)                                                    \
     BUILTIN T prefix##_inc(volatile space T *p) { return prefix##_add(p, (T)1); }                  \
     BUILTIN T prefix##_dec(volatile space T *p) { return prefix##_sub(p, (T)1); }                  \
     BUILTIN T prefix##_cmpxchg(volatile space T *p, T expected, T value) {                         \
-        __atomic_compare_exchange_n((space T *)p, &expected, value, false, __ATOMIC_RELAXED, \
-                                    __ATOMIC_RELAXED);                                           \
+        __atomic_compare_exchange_n((space T *)p, &expected, value, false, __ATOMIC_RELAXED,       \
+                                    __ATOMIC_RELAXED);                                             \
         return expected;                                                                           \
     }
 
