@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from minimax import Problem, Real, round_to, solve
-from mpmath import mp  # type: ignore[import-untyped, import-not-found, unused-ignore]
+from mpmath import mp
 
 mp.prec = 640
 
@@ -50,14 +50,22 @@ def exponentials(p: Precision) -> Iterator[Entry]:
     yield "exp2_near_zero", "2^x", power_problem(2, p.pick(6, 11))
     yield "exp2_near_zero_finely", "2^x", power_problem(2, p.pick(7, 12))
     yield "exp10_near_zero", "10^x", power_problem(10, p.pick(6, 12))
-    yield "expm1_tail", "(e^x - 1 - x) / x^2", Problem(
-        lambda r: (mp.expm1(r) - r) / r**2, -reach, reach, p.pick(5, 10), lambda r: 1 / r
+    yield (
+        "expm1_tail",
+        "(e^x - 1 - x) / x^2",
+        Problem(lambda r: (mp.expm1(r) - r) / r**2, -reach, reach, p.pick(5, 10), lambda r: 1 / r),
     )
-    yield "sinh_tail", "(sinh(r) - r) / r^3 at x = r^2", Problem(
-        lambda z: (mp.sinh(z**0.5) / z**0.5 - 1) / z, 0, reach**2, p.pick(2, 5), lambda z: 1 / z
+    yield (
+        "sinh_tail",
+        "(sinh(r) - r) / r^3 at x = r^2",
+        Problem(
+            lambda z: (mp.sinh(z**0.5) / z**0.5 - 1) / z, 0, reach**2, p.pick(2, 5), lambda z: 1 / z
+        ),
     )
-    yield "cosh_tail", "(cosh(r) - 1) / r^2 at x = r^2", Problem(
-        lambda z: (mp.cosh(z**0.5) - 1) / z, 0, reach**2, p.pick(3, 5), lambda z: 1 / z
+    yield (
+        "cosh_tail",
+        "(cosh(r) - 1) / r^2 at x = r^2",
+        Problem(lambda z: (mp.cosh(z**0.5) - 1) / z, 0, reach**2, p.pick(3, 5), lambda z: 1 / z),
     )
 
 
@@ -68,23 +76,35 @@ def atanh_tail(z: Real) -> Real:
 def logarithms(p: Precision) -> Iterator[Entry]:
     if p is FLOAT:
         for name, terms in ("log_tail", 8), ("log_tail_finely", 9):
-            yield name, "(log(1 + x) - x) / x^2", Problem(
-                lambda f: (mp.log1p(f) - f) / f**2,
-                LOG_LOW,
-                LOG_HIGH,
-                terms,
-                lambda f: mp.log1p(f) / f**2,
+            yield (
+                name,
+                "(log(1 + x) - x) / x^2",
+                Problem(
+                    lambda f: (mp.log1p(f) - f) / f**2,
+                    LOG_LOW,
+                    LOG_HIGH,
+                    terms,
+                    lambda f: mp.log1p(f) / f**2,
+                ),
             )
-        yield "pow_log_tail", "2 (atanh(s) - s) / (s^3 log(2)) at x = s^2", Problem(
-            lambda z: atanh_tail(z) / mp.ln2, 0, LOG_SQUARE, 3, lambda z: 2 / mp.ln2 / z
+        yield (
+            "pow_log_tail",
+            "2 (atanh(s) - s) / (s^3 log(2)) at x = s^2",
+            Problem(lambda z: atanh_tail(z) / mp.ln2, 0, LOG_SQUARE, 3, lambda z: 2 / mp.ln2 / z),
         )
     else:
-        yield "log_tail", "2 (atanh(s) - s) / s^3 at x = s^2", Problem(
-            atanh_tail, 0, LOG_SQUARE, 7, lambda z: 2 / z
+        yield (
+            "log_tail",
+            "2 (atanh(s) - s) / s^3 at x = s^2",
+            Problem(atanh_tail, 0, LOG_SQUARE, 7, lambda z: 2 / z),
         )
         cubic = round_to(p.bits, 2 / mp.ln2 / 3)
-        yield "pow_log_tail", "2 (atanh(s) - s) / (s^3 log(2)) - POW_CUBIC at x = s^2", Problem(
-            lambda z: atanh_tail(z) / mp.ln2 - cubic, 0, LOG_SQUARE, 8, lambda z: 2 / mp.ln2 / z
+        yield (
+            "pow_log_tail",
+            "2 (atanh(s) - s) / (s^3 log(2)) - POW_CUBIC at x = s^2",
+            Problem(
+                lambda z: atanh_tail(z) / mp.ln2 - cubic, 0, LOG_SQUARE, 8, lambda z: 2 / mp.ln2 / z
+            ),
         )
     yield "inverse_cbrt_seed", "x^(-1/3)", Problem(lambda w: 1 / mp.cbrt(w), 0.35, 2.83, 6)
 
@@ -102,25 +122,39 @@ def circular(p: Precision) -> Iterator[Entry]:
     reach = mp.pi / 4 + p.pick(0.043, 0.001)
     yield "sin_ratio", "sin(r) / r at x = r^2", sine_problem(reach, p.pick(4, 7))
     yield "cos_near_zero", "cos(r) at x = r^2", cosine_problem(reach, p.pick(4, 7))
-    yield "tan_ratio", "tan(r) / r at x = r^2", Problem(
-        lambda z: mp.tan(z**0.5) / z**0.5,
-        0,
-        reach**2,
-        p.pick(2, 4),
-        denominator_terms=p.pick(2, 4),
-        leading=[1],
+    yield (
+        "tan_ratio",
+        "tan(r) / r at x = r^2",
+        Problem(
+            lambda z: mp.tan(z**0.5) / z**0.5,
+            0,
+            reach**2,
+            p.pick(2, 4),
+            denominator_terms=p.pick(2, 4),
+            leading=[1],
+        ),
     )
-    yield "sinpi_ratio", "sin(pi r) / r at x = r^2", Problem(
-        lambda z: mp.sinpi(z**0.5) / z**0.5, 0, 1 / 16, p.pick(4, 7)
+    yield (
+        "sinpi_ratio",
+        "sin(pi r) / r at x = r^2",
+        Problem(lambda z: mp.sinpi(z**0.5) / z**0.5, 0, 1 / 16, p.pick(4, 7)),
     )
-    yield "cospi_near_zero", "cos(pi r) at x = r^2", Problem(
-        lambda z: mp.cospi(z**0.5), 0, 1 / 16, p.pick(4, 7), leading=[1]
+    yield (
+        "cospi_near_zero",
+        "cos(pi r) at x = r^2",
+        Problem(lambda z: mp.cospi(z**0.5), 0, 1 / 16, p.pick(4, 7), leading=[1]),
     )
-    yield "asin_tail", "(asin(s) - s) / s^3 at x = s^2", Problem(
-        lambda z: (mp.asin(z**0.5) / z**0.5 - 1) / z, 0, 0.25, p.pick(5, 12), lambda z: 1 / z
+    yield (
+        "asin_tail",
+        "(asin(s) - s) / s^3 at x = s^2",
+        Problem(
+            lambda z: (mp.asin(z**0.5) / z**0.5 - 1) / z, 0, 0.25, p.pick(5, 12), lambda z: 1 / z
+        ),
     )
-    yield "atan_ratio", "atan(t) / t at x = t^2", Problem(
-        lambda z: mp.atan(z**0.5) / z**0.5, 0, 1, p.pick(8, 20), leading=[1]
+    yield (
+        "atan_ratio",
+        "atan(t) / t at x = t^2",
+        Problem(lambda z: mp.atan(z**0.5) / z**0.5, 0, 1, p.pick(8, 20), leading=[1]),
     )
 
 
@@ -142,57 +176,85 @@ def stirling_rest(z: Real) -> Real:
 
 
 def special(p: Precision) -> Iterator[Entry]:
-    yield "erf_ratio", "erf(a) / a at x = a^2", Problem(
-        lambda z: mp.erf(z**0.5) / z**0.5,
-        0,
-        erf_square_limit(p),
-        p.pick(6, 12),
-        denominator_terms=p.pick(4, 12),
-        knee=30,
+    yield (
+        "erf_ratio",
+        "erf(a) / a at x = a^2",
+        Problem(
+            lambda z: mp.erf(z**0.5) / z**0.5,
+            0,
+            erf_square_limit(p),
+            p.pick(6, 12),
+            denominator_terms=p.pick(4, 12),
+            knee=30,
+        ),
     )
-    yield "erfc_ratio", "erfc(x) e^(x^2)", Problem(
-        lambda a: mp.erfc(a) * mp.exp(a * a),
-        0,
-        erfc_limit(p),
-        p.pick(4, 10),
-        denominator_terms=p.pick(4, 10),
-        leading=[1],
-        knee=3,
+    yield (
+        "erfc_ratio",
+        "erfc(x) e^(x^2)",
+        Problem(
+            lambda a: mp.erfc(a) * mp.exp(a * a),
+            0,
+            erfc_limit(p),
+            p.pick(4, 10),
+            denominator_terms=p.pick(4, 10),
+            leading=[1],
+            knee=3,
+        ),
     )
-    yield "gamma_ratio", "x! e^x / (x + GAMMA_SHIFT)^(x + 1/2)", Problem(
-        lambda a: mp.gamma(a + 1) * mp.exp(a) / (a + GAMMA_SHIFT) ** (a + 0.5),
-        0,
-        gamma_limit(p),
-        p.pick(4, 8),
-        denominator_terms=p.pick(3, 7),
-        knee=3,
+    yield (
+        "gamma_ratio",
+        "x! e^x / (x + GAMMA_SHIFT)^(x + 1/2)",
+        Problem(
+            lambda a: mp.gamma(a + 1) * mp.exp(a) / (a + GAMMA_SHIFT) ** (a + 0.5),
+            0,
+            gamma_limit(p),
+            p.pick(4, 8),
+            denominator_terms=p.pick(3, 7),
+            knee=3,
+        ),
     )
-    yield "lgamma_ratio", "log(x!) / (x (x - 1))", Problem(
-        lambda a: mp.loggamma(a + 1) / (a * (a - 1)),
-        0,
-        STIRLING_START - 1,
-        p.pick(5, 10),
-        denominator_terms=p.pick(4, 9),
-        knee=3,
+    yield (
+        "lgamma_ratio",
+        "log(x!) / (x (x - 1))",
+        Problem(
+            lambda a: mp.loggamma(a + 1) / (a * (a - 1)),
+            0,
+            STIRLING_START - 1,
+            p.pick(5, 10),
+            denominator_terms=p.pick(4, 9),
+            knee=3,
+        ),
     )
-    yield "stirling_tail", "a times what Stirling's formula lacks of lgamma(a), at x = a^-2", Problem(
-        stirling_rest, 0, 1 / mp.mpf(STIRLING_START) ** 2, p.pick(2, 5), lambda z: 8 / z**0.5
+    yield (
+        "stirling_tail",
+        "a times what Stirling's formula lacks of lgamma(a), at x = a^-2",
+        Problem(
+            stirling_rest, 0, 1 / mp.mpf(STIRLING_START) ** 2, p.pick(2, 5), lambda z: 8 / z**0.5
+        ),
     )
 
 
 def rough() -> Iterator[Entry]:
     """For the `half_` and `native_` functions."""
     yield "exp2_roughly", "2^x", power_problem(2, 5)
-    yield "log2_ratio_roughly", "log2(1 + x) / x", Problem(
-        lambda f: mp.log1p(f) / mp.ln2 / f, LOG_LOW, LOG_HIGH, 6
+    yield (
+        "log2_ratio_roughly",
+        "log2(1 + x) / x",
+        Problem(lambda f: mp.log1p(f) / mp.ln2 / f, LOG_LOW, LOG_HIGH, 6),
     )
     yield "sin_ratio_roughly", "sin(r) / r at x = r^2", sine_problem(0.79, 3)
     yield "cos_roughly", "cos(r) at x = r^2", cosine_problem(0.79, 3)
-    yield "sinpi_ratio_roughly", "sin(pi r) / r at x = r^2", Problem(
-        lambda z: mp.sinpi(z**0.5) / z**0.5, 0, 0.25, 4
+    yield (
+        "sin_ratio_of_turns",
+        "sin(2 pi r) / r at x = r^2",
+        Problem(
+            lambda z: mp.sinpi(2 * z**0.5) / z**0.5, 0, 0.25, 6, lambda z: min(2 * mp.pi, z**-0.5)
+        ),
     )
-    yield "cospi_roughly", "cos(pi r) at x = r^2", Problem(
-        lambda z: mp.cospi(z**0.5), 0, 0.25, 4, lambda z: 1, leading=[1]
+    yield (
+        "cos_of_turns",
+        "cos(2 pi r) at x = r^2",
+        Problem(lambda z: mp.cospi(2 * z**0.5), 0, 0.25, 6, lambda z: 1, leading=[1]),
     )
     yield "rsqrt_correction", "x^(-1/2)", Problem(lambda w: 1 / w**0.5, 0.75, 27 / 32, 3)
 
@@ -258,7 +320,7 @@ def print_constants() -> None:
 
 def main() -> None:
     print("/* Written by kernellib/scripts/derive_coefficients.py. Coefficients start at degree 0.")
-    print("   Errors are relative to the result of the builtin that uses the approximation. */\n")
+    print("   Each error is scaled as the script says, mostly to the result of the builtin. */\n")
     print_constants()
     for p, directive in (FLOAT, "#if IS_FLOAT"), (DOUBLE, "#else"):
         print(f"\n{directive}")

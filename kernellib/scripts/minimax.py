@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped, import-not-found, unused-ignore]
+from mpmath import mp
 
 Real = Any
 Function = Callable[[Real], Real]
@@ -74,7 +74,10 @@ class Fit:
         self.scales = [abs(s) for s in (map(problem.scale, self.xs) if problem.scale else self.ys)]
         self.degrees = [*range(problem.terms), *range(1, problem.denominator_terms + 1)]
         self.columns = [
-            [x**degree * (1 if k < self.terms else -y) for x, y in zip(self.xs, self.ys)]
+            [
+                x**degree * (1 if k < self.terms else -y)
+                for x, y in zip(self.xs, self.ys, strict=True)
+            ]
             for k, degree in enumerate(self.degrees)
         ]
         self.values = [*problem.leading, *[mp.zero] * (count - len(problem.leading))]
@@ -89,26 +92,29 @@ class Fit:
         return [horner([1, *self.values[self.terms :]], x) for x in self.xs]
 
     def errors(self) -> list[Real]:
-        points = zip(self.xs, self.ys, self.denominators(), self.scales)
+        points = zip(self.xs, self.ys, self.denominators(), self.scales, strict=True)
         return [abs(horner(self.values[: self.terms], x) / q - y) / s for x, y, q, s in points]
 
     def least_squares(self) -> None:
         """Minimizes P - target * Q, divided by the last Q so that it tends to the true error."""
         weights = [
-            e / (s * q) ** 2 for e, s, q in zip(self.emphasis, self.scales, self.denominators())
+            e / (s * q) ** 2
+            for e, s, q in zip(self.emphasis, self.scales, self.denominators(), strict=True)
         ]
         fixed = [k for k in range(len(self.values)) if k not in self.free]
         rest = [
             y - mp.fdot((self.values[k], self.columns[k][i]) for k in fixed)
             for i, y in enumerate(self.ys)
         ]
-        weighted = [[w * c for w, c in zip(weights, self.columns[k])] for k in self.free]
+        weighted = [
+            [w * c for w, c in zip(weights, self.columns[k], strict=True)] for k in self.free
+        ]
         matrix = mp.matrix(len(self.free))
         for i, row in enumerate(weighted):
             for j in range(i + 1):
                 matrix[i, j] = matrix[j, i] = mp.fdot(row, self.columns[self.free[j]])
         solved = mp.lu_solve(matrix, [mp.fdot(row, rest) for row in weighted])
-        for k, value in zip(self.free, solved):
+        for k, value in zip(self.free, solved, strict=True):
             self.values[k] = value
 
     def improve(self, steps: int) -> None:
@@ -117,7 +123,9 @@ class Fit:
             errors = self.errors()
             worst = max(errors)
             # The floor keeps a node in play when the error's peaks move to it.
-            self.emphasis = [e * (error / worst + 0.02) for e, error in zip(self.emphasis, errors)]
+            self.emphasis = [
+                e * (error / worst + 0.02) for e, error in zip(self.emphasis, errors, strict=True)
+            ]
 
 
 def solve(problem: Problem, bits: int) -> Solution:

@@ -180,7 +180,9 @@ fn exact() -> Vec<Function> {
             .within(|c| (c.x * c.y).abs() < 6e4 && c.z.is_finite()),
         choice("maxmag(x, y)", |c, _| by_magnitude(c.x, c.y, f64::max)),
         choice("minmag(x, y)", |c, _| by_magnitude(c.x, c.y, f64::min)),
-        plain("modf(x, &t)", |c, _| if c.x.is_infinite() { 0.0 } else { c.x.fract() }.copysign(c.x)),
+        plain("modf(x, &t)", |c, _| {
+            if c.x.is_infinite() { 0.0 } else { c.x.fract() }.copysign(c.x)
+        }),
         plain("modf(x, &t), t", |c, _| c.x.trunc()),
         plain("nan((BITS)n)", |_, _| f64::NAN),
         plain("nextafter(x, y)", nextafter),
@@ -247,12 +249,32 @@ fn native_forms() -> Vec<Function> {
     ]
 }
 
+/// What `-cl-unsafe-math-optimizations` changes, where the specification defines it.
+pub fn relaxed() -> Vec<Function> {
+    let relaxed =
+        |call, f, bound| Function { keeps_special_cases: false, ..float_only(call, f, bound) };
+    let circular =
+        |call, f| relaxed(call, Unary(f), 4096.0).within(|c| c.x.abs() <= 4.0).absolute_below(1.0);
+    vec![
+        circular("cos(x)", mpfr::cos),
+        relaxed("pow(x, y)", Binary(mpfr::pow), 8192.0)
+            .within(|c| c.x.is_finite() && c.y.is_finite() && (c.x >= 0.0 || c.y.fract() == 0.0)),
+        relaxed("powr(x, y)", Binary(powr), 8192.0),
+        circular("sin(x)", mpfr::sin),
+        circular("sincos(x, &t)", mpfr::sin),
+        circular("sincos(x, &t), t", mpfr::cos),
+    ]
+}
+
 /// All functions, or those that `FERROCL_TEST_FUNCTIONS` names, separated by commas.
 pub fn selected() -> Vec<Function> {
     let mut functions = [approximate(), exact(), half_forms(), native_forms()].concat();
     if let Ok(list) = std::env::var("FERROCL_TEST_FUNCTIONS") {
         for name in list.split(',') {
-            assert!(functions.iter().any(|f| f.name() == name), "no math function is called {name}");
+            assert!(
+                functions.iter().any(|f| f.name() == name),
+                "no math function is called {name}"
+            );
         }
         functions.retain(|function| list.split(',').any(|name| name == function.name()));
     }

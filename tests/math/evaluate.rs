@@ -37,7 +37,8 @@ impl<'a> Evaluator<'a> {
     pub fn on_cases(&self, cases: &[Case]) -> Vec<f64> {
         let cl = self.cl;
         let column = |get: fn(&Case) -> f64| cl.buffer(&cases.iter().map(get).collect::<Vec<_>>());
-        let (xs, ys, zs, results) = (column(|c| c.x), column(|c| c.y), column(|c| c.z), column(|_| 7.0));
+        let (xs, ys, zs, results) =
+            (column(|c| c.x), column(|c| c.y), column(|c| c.z), column(|_| 7.0));
         let ns = cl.buffer(&cases.iter().map(|case| case.n).collect::<Vec<_>>());
         cl.launch(&self.kernel, &[&xs, &ys, &zs, &ns, &results], &[cases.len()], None);
         cl.read(&results)

@@ -62,13 +62,14 @@ impl Format {
     }
 
     pub fn next_up(self, x: f64) -> f64 {
+        // Just above a negative power of two, numbers are twice as dense.
+        let inward = if x < 0.0 { x.next_up() } else { x };
         match x {
             0.0 => self.smallest(),
             f64::NEG_INFINITY => -self.largest(),
             _ if !x.is_finite() => x,
             _ if x == -self.smallest() => -0.0,
-            // Just above a negative power of two, numbers are twice as dense.
-            _ => self.round(x + scale(1.0, self.ulp_exponent(exponent(x.max(x.next_up().min(0.0)))))),
+            _ => self.round(x + scale(1.0, self.ulp_exponent(exponent(inward)))),
         }
     }
 

@@ -111,7 +111,8 @@ impl Function {
         let ulp = format.ulp_exponent(exponent);
         let (whole, rest) = value.in_units(ulp);
         let rounded = format.round(scale(whole, ulp));
-        let is_prescribed = self.keeps_special_cases && rest == 0.0 && self.is_special(case, rounded);
+        let is_prescribed =
+            self.keeps_special_cases && rest == 0.0 && self.is_special(case, rounded);
         if bound == EXACT || is_prescribed || (rounded.is_infinite() && got == rounded) {
             return only(rounded);
         }

@@ -86,13 +86,42 @@ macro_rules! variant_tests {
     };
 }
 
-variant_tests!(on_sse2: Sse2, on_sse41: Sse41, on_avx: Avx, on_avx2: Avx2, on_avx512: Avx512, on_neon: Neon);
+variant_tests! {
+    on_sse2: Sse2, on_sse41: Sse41, on_avx: Avx, on_avx2: Avx2, on_avx512: Avx512, on_neon: Neon
+}
 
 #[test]
 fn on_the_quick_tier() {
     with_variables(&[("FERROCL_TIER", "quick")], || {
         check(&catalog::selected(), &Format::ALL, "", sample);
     });
+}
+
+#[test]
+fn relaxed_functions_keep_their_bounds() {
+    check(&catalog::relaxed(), &[Format::Float], "-cl-unsafe-math-optimizations", sample);
+}
+
+#[test]
+fn relaxing_options_change_float_overloads_alone() {
+    let source = "
+        #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+        kernel void k(global double *p)
+        {
+            float x = p[0];
+            p[0] = native_sin(x), p[1] = sin(x), p[2] = sin((float3)x).z, p[3] = sin((double)x);
+        }";
+    let cl = Session::new();
+    let x = 10000f64;
+    for (options, is_relaxed) in
+        [("", false), ("-cl-fast-relaxed-math", true), ("-cl-unsafe-math-optimizations", true)]
+    {
+        let data = cl.buffer(&[x; 4]);
+        cl.launch(&cl.kernel(source, options), &[&data], &[1], None);
+        let [native, scalar, vector, double] = cl.read(&data)[..] else { unreachable!() };
+        assert_eq!((scalar == native, vector), (is_relaxed, scalar), "with `{options}`");
+        assert!((double - x.sin()).abs() < 1e-15, "{double} with `{options}`");
+    }
 }
 
 #[test]

@@ -45,8 +45,13 @@ unsafe extern "C" {
     safe fn mpfr_get_d_2exp(exponent: &mut c_long, x: &Big, rounding: c_int) -> f64;
     safe fn mpfr_fma(result: &mut Big, a: &Big, b: &Big, c: &Big, rounding: c_int) -> c_int;
     safe fn mpfr_lgamma(result: &mut Big, sign: &mut c_int, x: &Big, rounding: c_int) -> c_int;
-    safe fn mpfr_remquo(rest: &mut Big, low: &mut c_long, x: &Big, y: &Big, rounding: c_int)
-    -> c_int;
+    safe fn mpfr_remquo(
+        rest: &mut Big,
+        low: &mut c_long,
+        x: &Big,
+        y: &Big,
+        rounding: c_int,
+    ) -> c_int;
 }
 
 pub extern "C" fn lgamma(result: &mut Big, x: &Big, rounding: c_int) -> c_int {

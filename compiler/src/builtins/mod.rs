@@ -7,6 +7,7 @@
 mod adaptor;
 mod mangling;
 mod printf;
+mod relaxed;
 mod resolve;
 mod shuffle;
 mod support;
@@ -25,6 +26,7 @@ use inkwell::values::GlobalValue;
 use rustc_hash::FxHashSet;
 
 use crate::Failure;
+pub use relaxed::relax_math;
 use resolve::{Definition, resolve};
 pub use support::link_support;
 pub use traits::{Traits, describe};

@@ -60,6 +60,7 @@ pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
         Source::Spirv { .. } => return Err(Failure("error: SPIR-V is not supported\n".into())),
     };
     unit::tidy(&unit.module)?;
+    crate::builtins::relax_math(&unit.module, &request.options);
     unit.finish(request.executable)
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 #define LARGEST_ORDINARY_ANGLE (FERROCL_HAS_FMA ? BY_PRECISION(0x1p20f, 0x1p40) : 0x1p20f)
 
 /* The parts of pi/2 are all positive, which keeps the sign of a zero. */
-INLINE angle reduce_ordinary(real x)
+HELPER angle reduce_ordinary(real x)
 {
 #if FERROCL_HAS_FMA
     real shifted = mul_add(x, (real)M_2_PI, ROUNDER), n = shifted - ROUNDER;
@@ -30,18 +30,18 @@ INLINE angle reduce_ordinary(real x)
 }
 
 /* sin(quadrant * pi/2 + r), given the sine and cosine of r. */
-INLINE real sine_in_quadrant(real sine, real cosine, bits quadrant)
+HELPER real sine_in_quadrant(real sine, real cosine, bits quadrant)
 {
     return flip_sign(quadrant & 1 ? cosine : sine, quadrant << (WIDTH - 2));
 }
 
-INLINE real cosine_in_quadrant(real sine, real cosine, bits quadrant)
+HELPER real cosine_in_quadrant(real sine, real cosine, bits quadrant)
 {
     return flip_sign(quadrant & 1 ? sine : cosine, (quadrant + 1) << (WIDTH - 2));
 }
 
 /* tan(quadrant * pi/2 + r), given tan(r) as a fraction. */
-INLINE real tangent_in_quadrant(real above, real below, bits quadrant)
+HELPER real tangent_in_quadrant(real above, real below, bits quadrant)
 {
     real quotient = (quadrant & 1 ? below : above) / (quadrant & 1 ? above : below);
     return flip_sign(quotient, quadrant << (WIDTH - 1));

@@ -1,5 +1,5 @@
 /* Written by kernellib/scripts/derive_coefficients.py. Coefficients start at degree 0.
-   Errors are relative to the result of the builtin that uses the approximation. */
+   Each error is scaled as the script says, mostly to the result of the builtin. */
 
 #define LN2_PART0 BY_PRECISION(0x1.62e4p-1f, 0x1.62e42fefa3p-1)
 #define LN2_PART1 BY_PRECISION(0x1.7f7d1cp-20f, 0x1.3de6af278ece6p-42)
@@ -105,10 +105,12 @@ POLYNOMIAL(log2_ratio_roughly, 0x1.7154e4p+0f, -0x1.7141f4p-1f, 0x1.eb544cp-2f, 
 POLYNOMIAL(sin_ratio_roughly, 0x1p+0f, -0x1.5543cp-3f, 0x1.0b6de2p-7f)
 /* cos(r) at x = r^2 on [0, 0.6241], within 1.5e-05 */
 POLYNOMIAL(cos_roughly, 0x1p+0f, -0x1.ffbfb4p-2f, 0x1.4b5144p-5f)
-/* sin(pi r) / r at x = r^2 on [0, 0.25], within 9.5e-07 */
-POLYNOMIAL(sinpi_ratio_roughly, 0x1.921f9cp+1f, -0x1.4ab62p+2f, 0x1.459468p+1f, -0x1.1de238p-1f)
-/* cos(pi r) at x = r^2 on [0, 0.25], within 7.8e-06 */
-POLYNOMIAL(cospi_roughly, 0x1p+0f, -0x1.3bc964p+2f, 0x1.02c33ap+2f, -0x1.39fb86p+0f)
+/* sin(2 pi r) / r at x = r^2 on [0, 0.25], within 1.2e-07 */
+POLYNOMIAL(sin_ratio_of_turns, 0x1.921fb2p+2f, -0x1.4abb7p+5f, 0x1.46646ep+6f, -0x1.3261c4p+6f,
+    0x1.4a1856p+5f, -0x1.8b2554p+3f)
+/* cos(2 pi r) at x = r^2 on [0, 0.25], within 8.7e-07 */
+POLYNOMIAL(cos_of_turns, 0x1p+0f, -0x1.3bd326p+4f, 0x1.03b89ep+6f, -0x1.5525ep+6f, 0x1.d6d356p+5f,
+    -0x1.529e52p+4f)
 /* x^(-1/2) on [0.75, 0.8438], within 1.6e-05 */
 POLYNOMIAL(rsqrt_correction, 0x1.0d19f2p+1f, -0x1.c2cc1cp+0f, 0x1.5388acp-1f)
 

@@ -15,14 +15,14 @@ BUILTIN float fma(float a, float b, float c)
 }
 
 /* Two parts of 26 bits each, so that all their products are exact. */
-INLINE pair signed_halves(double x)
+HELPER pair signed_halves(double x)
 {
     double high = halves(as_real(as_bits(x) + (1 << 26))).high;
     return (pair){high, x - high};
 }
 
-/* The rounded result, and something with the sign of its error. Nothing may overflow or underflow. */
-INLINE pair fuse_moderate(double a, double b, double c)
+/* The rounded result, and a number with the sign of its error. No step may leave the range. */
+HELPER pair fuse_moderate(double a, double b, double c)
 {
     pair x = signed_halves(a), y = signed_halves(b);
     double product = a * b;

@@ -11,7 +11,7 @@
 #define TINY (EPSILON / 8)
 
 /* log2((a + GAMMA_SHIFT)^(a + 1/2) / e^a), which is all of a! but a rational factor. */
-INLINE pair log2_of_growth(real a)
+HELPER pair log2_of_growth(real a)
 {
     pair base = exact_sum(a, (real)GAMMA_SHIFT), exponent = exact_sum(a, (real)0.5f);
     pair logarithm = wide_log2(base.high);
@@ -20,7 +20,8 @@ INLINE pair log2_of_growth(real a)
 
     pair gain = wide_product(exponent.high, logarithm.high);
     pair loss = wide_product(a, (real)M_LOG2E), net = ordered_sum(gain.high, -loss.high);
-    real low = mul_add(exponent.high, logarithm.low, mul_add(exponent.low, logarithm.high, gain.low));
+    real low = mul_add(exponent.low, logarithm.high, gain.low);
+    low = mul_add(exponent.high, logarithm.low, low);
     return (pair){net.high, net.low + low - mul_add(a, LOG2E_REST, loss.low)};
 }
 
@@ -41,7 +42,7 @@ BUILTIN real tgamma(real x)
     return a < TINY ? 1 / x : result;
 }
 
-INLINE real lgamma_of_positive(real a)
+HELPER real lgamma_of_positive(real a)
 {
     real log_a = log(a), inverse = 1 / a;
     real rest = mul_add(inverse, stirling_tail(inverse * inverse), (real)(HALF_LOG_TWO_PI - 0.5));

@@ -7,13 +7,13 @@
 static constant ulong two_over_pi[] = {TWO_OVER_PI_WORDS};
 
 /* 64 digits, starting `position` digits into the table. */
-INLINE ulong window(uint position)
+HELPER ulong window(uint position)
 {
     uint word = position / 64, shift = position % 64;
     return two_over_pi[word] << shift | two_over_pi[word + 1] >> 1 >> (63 - shift);
 }
 
-INLINE ulong high_product(ulong a, ulong b)
+HELPER ulong high_product(ulong a, ulong b)
 {
     ulong a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;
     ulong first = a_high * b_low + (a_low * b_low >> 32), second = a_low * b_high + (uint)first;
@@ -22,7 +22,7 @@ INLINE ulong high_product(ulong a, ulong b)
 #endif
 
 /* `a` is at least 2^20. Infinity gives NaN. */
-INLINE angle reduce_huge(real a)
+HELPER angle reduce_huge(real a)
 {
     ulong mantissa = (as_bits(a) & MANTISSA_MASK) + MANTISSA_MASK + 1;
     uint position = (uint)(as_bits(a) >> MANTISSA_WIDTH) - BIAS - MANTISSA_WIDTH + 62;

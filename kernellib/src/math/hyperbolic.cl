@@ -4,7 +4,7 @@
 #include "exp.h"
 
 /* (e^a + sign * e^-a) / 2, by the addition theorem for a = n log(2) + r. It needs no division. */
-INLINE real half_sum_of_exponentials(real a, real sign)
+HELPER real half_sum_of_exponentials(real a, real sign)
 {
     exp_argument reduced = reduce_by_ln2(a);
     real r = reduced.rest, square = r * r;

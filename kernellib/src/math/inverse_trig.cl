@@ -4,7 +4,7 @@
 #define HALF_TURN (over_pi ? (real)1 : (real)M_PI)
 
 /* asin(|x|) if |x| <= 1/2, and otherwise acos(|x|) / 2. */
-INLINE real small_arc(real x, bool over_pi)
+HELPER real small_arc(real x, bool over_pi)
 {
     real a = magnitude(x), folded = mul_add(a, (real)-0.5f, (real)0.5f);
     real square = at_most(a * a, folded), s = a > 0.5f ? square_root(folded) : a;
@@ -14,13 +14,13 @@ INLINE real small_arc(real x, bool over_pi)
     return mul_add(s, (real)M_1_PI, s * small);
 }
 
-INLINE real arc_sine(real x, bool over_pi)
+HELPER real arc_sine(real x, bool over_pi)
 {
     real arc = small_arc(x, over_pi);
     return flip_sign(magnitude(x) > 0.5f ? mul_add(arc, (real)-2, HALF_TURN / 2) : arc, as_bits(x));
 }
 
-INLINE real arc_cosine(real x, bool over_pi)
+HELPER real arc_cosine(real x, bool over_pi)
 {
     real arc = flip_sign(small_arc(x, over_pi), as_bits(x));
     real steep = mul_add(arc, (real)2, x < 0 ? HALF_TURN : 0);
@@ -28,20 +28,20 @@ INLINE real arc_cosine(real x, bool over_pi)
 }
 
 /* The angle whose tangent, or if `steep` whose cotangent, is `ratio`, from 0 to 1. */
-INLINE real first_quadrant_arc(real ratio, bool steep, bool over_pi)
+HELPER real first_quadrant_arc(real ratio, bool steep, bool over_pi)
 {
     real arc = ratio * atan_ratio(ratio * ratio);
     arc = over_pi ? arc * (real)M_1_PI : arc;
     return steep ? HALF_TURN / 2 - arc : arc;
 }
 
-INLINE real arc_tangent(real x, bool over_pi)
+HELPER real arc_tangent(real x, bool over_pi)
 {
     real a = magnitude(x), ratio = at_most(a, (real)1) / at_least(a, (real)1);
     return flip_sign(first_quadrant_arc(ratio, a > 1, over_pi), as_bits(x));
 }
 
-INLINE real arc_of_point(real y, real x, bool over_pi)
+HELPER real arc_of_point(real y, real x, bool over_pi)
 {
     real across = magnitude(x), up = magnitude(y);
     real ratio = at_most(up, across) / at_least(across, up);

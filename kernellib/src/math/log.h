@@ -7,7 +7,7 @@ typedef struct {
 } log_argument;
 
 /* `x` is positive and normal. `bias` is ALL_INTEGERS + BIAS, plus what to take off the exponent. */
-INLINE log_argument split_normal(real x, real bias)
+HELPER log_argument split_normal(real x, real bias)
 {
     bits lowest = as_bits((real)M_SQRT1_2);
     bits moved = as_bits(x) + (as_bits((real)1) - lowest);
@@ -17,7 +17,7 @@ INLINE log_argument split_normal(real x, real bias)
 
 /* Where log(x) is infinite or NaN, the exponent is that value, and the mantissa stays in range.
    So the special cases come out of the usual arithmetic. */
-INLINE log_argument split(real x)
+HELPER log_argument split(real x)
 {
     real bias = ALL_INTEGERS + BIAS;
     if (UNLIKELY(!is_positive_normal(x))) {
@@ -35,7 +35,7 @@ typedef struct {
     real leading, factor, series;
 } log_terms;
 
-INLINE log_terms expand_log(real mantissa, bool finely)
+HELPER log_terms expand_log(real mantissa, bool finely)
 {
     real f = mantissa - 1;
 #if IS_FLOAT
@@ -48,7 +48,7 @@ INLINE log_terms expand_log(real mantissa, bool finely)
 }
 
 /* log(1 + x) + doublings * log(2) */
-INLINE real log_of_one_plus(real x, real doublings)
+HELPER real log_of_one_plus(real x, real doublings)
 {
     real sum = 1 + x;
     log_argument parts = split_normal(sum, ALL_INTEGERS + BIAS - doublings);

@@ -6,27 +6,27 @@ typedef struct {
 } pair;
 
 /* Exact if |a| >= |b| or a is 0. */
-INLINE pair ordered_sum(real a, real b)
+HELPER pair ordered_sum(real a, real b)
 {
     real sum = a + b;
     return (pair){sum, a - sum + b};
 }
 
-INLINE pair exact_sum(real a, real b)
+HELPER pair exact_sum(real a, real b)
 {
     real sum = a + b, from_b = sum - a;
     return (pair){sum, (a - (sum - from_b)) + (b - from_b)};
 }
 
 /* The leading half of the digits and the rest. Masking cannot overflow. */
-INLINE pair halves(real x)
+HELPER pair halves(real x)
 {
     real high = as_real(as_bits(x) & (~(bits)0 << BY_PRECISION(12, 27)));
     return (pair){high, x - high};
 }
 
 /* Exact with FMA, and otherwise good to all but the last few bits of `low`. */
-INLINE pair wide_product(real a, real b)
+HELPER pair wide_product(real a, real b)
 {
     real product = a * b;
 #if FERROCL_HAS_FMA
@@ -38,7 +38,7 @@ INLINE pair wide_product(real a, real b)
 }
 
 /* a * b + c, accurate even where the two terms cancel. */
-INLINE real cancelling_mul_add(real a, real b, real c)
+HELPER real cancelling_mul_add(real a, real b, real c)
 {
 #if FERROCL_HAS_FMA
     return mul_add(a, b, c);
@@ -50,7 +50,7 @@ INLINE real cancelling_mul_add(real a, real b, real c)
 
 /* The sum, or if that is inexact its neighbour with an odd last digit. Rounding this to a format
    two or more bits narrower gives what rounding the exact sum would. */
-INLINE real sum_rounded_to_odd(real a, real b)
+HELPER real sum_rounded_to_odd(real a, real b)
 {
     pair sum = exact_sum(a, b);
     bits overshot = (as_bits(sum.high) ^ as_bits(sum.low)) >> (WIDTH - 1);

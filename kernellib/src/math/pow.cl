@@ -17,17 +17,17 @@ typedef struct {
 } power;
 
 /* 2^(y * logarithm + small) */
-INLINE power raise(real y, real logarithm, real small)
+HELPER power raise(real y, real logarithm, real small)
 {
     real exponent = mul_add(y, logarithm, small), shifted = exponent + ROUNDER;
     real rest = cancelling_mul_add(y, logarithm, ROUNDER - shifted) + small;
     return (power){exp2_near_zero_finely(rest), shifted, y * logarithm};
 }
 
-INLINE real value_of(power p) { return scale(p.fraction, p.shifted, p.estimate, DOUBLING); }
+HELPER real value_of(power p) { return scale(p.fraction, p.shifted, p.estimate, DOUBLING); }
 
 /* |x|^(y + y_rest) */
-INLINE real raise_magnitude(real x, real y, real y_rest)
+HELPER real raise_magnitude(real x, real y, real y_rest)
 {
     pair logarithm = wide_log2(magnitude(x));
     real small = mul_add(y, logarithm.low, y_rest * (logarithm.high + logarithm.low));
@@ -61,7 +61,7 @@ BUILTIN real pow(real x, real y)
 }
 
 /* `n` exactly, which a float alone cannot hold. */
-INLINE pair TYPED(widen)(int n)
+HELPER pair TYPED(widen)(int n)
 {
 #if IS_FLOAT
     return ordered_sum((real)(n & ~0xff), (real)(n & 0xff));
@@ -70,7 +70,7 @@ INLINE pair TYPED(widen)(int n)
 #endif
 }
 
-INLINE real negative_if_odd(real result, real x, int n)
+HELPER real negative_if_odd(real result, real x, int n)
 {
     return flip_sign(result, as_bits(x) & ((bits)n << (WIDTH - 1)));
 }

@@ -6,6 +6,8 @@
    multiplication of longs, no arithmetic shift. Rare inputs go behind `UNLIKELY`. */
 
 #ifndef IS_FLOAT
+#include "overloads.h"
+
 #pragma OPENCL FP_CONTRACT OFF
 /* Conditions are joined with & and |, which never become branches. */
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
@@ -14,11 +16,8 @@
 #define IS_FLOAT 1
 #define BY_PRECISION(for_float, for_double) for_float
 
-#define BUILTIN __attribute__((overloadable))
-#define INLINE static inline __attribute__((overloadable, always_inline))
 /* Stays a scalar call, made only for the lanes that need it. */
 #define OUT_OF_LINE static __attribute__((overloadable, noinline, const))
-#define UNLIKELY(condition) __builtin_expect((condition), 0)
 
 #define real BY_PRECISION(float, double)
 #define bits BY_PRECISION(uint, ulong)
@@ -43,7 +42,7 @@
 #define ROUNDER BY_PRECISION(0x1.8p23f, 0x1.8p52)
 
 #define POLYNOMIAL(name, ...)                                                                      \
-    INLINE real name(real x)                                                                       \
+    HELPER real name(real x)                                                                       \
     {                                                                                              \
         const real coefficients[] = {__VA_ARGS__};                                                 \
         const int degree = sizeof coefficients / sizeof(real) - 1;                                 \
@@ -60,7 +59,7 @@
 #define BY_PRECISION(for_float, for_double) for_double
 #endif
 
-INLINE real mul_add(real a, real b, real c)
+HELPER real mul_add(real a, real b, real c)
 {
 #if FERROCL_HAS_FMA
     return __builtin_elementwise_fma(a, b, c);
@@ -69,25 +68,25 @@ INLINE real mul_add(real a, real b, real c)
 #endif
 }
 
-INLINE real magnitude(real x) { return __builtin_elementwise_abs(x); }
-INLINE real with_sign_of(real x, real sign) { return __builtin_elementwise_copysign(x, sign); }
-INLINE real square_root(real x) { return __builtin_elementwise_sqrt(x); }
-INLINE bool is_negative(real x) { return (as_bits(x) & SIGN_MASK) != 0; }
-INLINE bool is_nan(real x) { return x != x; }
+HELPER real magnitude(real x) { return __builtin_elementwise_abs(x); }
+HELPER real with_sign_of(real x, real sign) { return __builtin_elementwise_copysign(x, sign); }
+HELPER real square_root(real x) { return __builtin_elementwise_sqrt(x); }
+HELPER bool is_negative(real x) { return (as_bits(x) & SIGN_MASK) != 0; }
+HELPER bool is_nan(real x) { return x != x; }
 
 /* Negates `x` if the top bit of `sign` is set. */
-INLINE real flip_sign(real x, bits sign) { return as_real(as_bits(x) ^ (sign & SIGN_MASK)); }
+HELPER real flip_sign(real x, bits sign) { return as_real(as_bits(x) ^ (sign & SIGN_MASK)); }
 
 /* One instruction each. A NaN in `x` stays. */
-INLINE real at_most(real x, real limit) { return limit < x ? limit : x; }
-INLINE real at_least(real x, real limit) { return limit > x ? limit : x; }
+HELPER real at_most(real x, real limit) { return limit < x ? limit : x; }
+HELPER real at_least(real x, real limit) { return limit > x ? limit : x; }
 
-INLINE bool is_positive_normal(real x)
+HELPER bool is_positive_normal(real x)
 {
     return as_bits(x) - as_bits(SMALLEST_NORMAL) < EXPONENT_MASK - as_bits(SMALLEST_NORMAL);
 }
 
-INLINE real nearest_integer(real x)
+HELPER real nearest_integer(real x)
 {
 #if FERROCL_HAS_ROUNDING
     return __builtin_elementwise_roundeven(x);
@@ -97,7 +96,7 @@ INLINE real nearest_integer(real x)
 #endif
 }
 
-INLINE real integer_part(real x)
+HELPER real integer_part(real x)
 {
 #if FERROCL_HAS_ROUNDING
     return __builtin_elementwise_trunc(x);

@@ -4,7 +4,11 @@
 #include "pair.h"
 
 /* Below this a quotient's product with the divisor can be subtracted exactly. */
-#define QUOTIENT_LIMIT (FERROCL_HAS_FMA ? BY_PRECISION(0x1p22f, 0x1p30) : BY_PRECISION(0x1p11f, 0x1p26))
+#if FERROCL_HAS_FMA
+#define QUOTIENT_LIMIT BY_PRECISION(0x1p22f, 0x1p30)
+#else
+#define QUOTIENT_LIMIT BY_PRECISION(0x1p11f, 0x1p26)
+#endif
 /* remquo gives seven bits of the quotient. */
 #define QUOTIENT_MODULUS 128
 
@@ -37,7 +41,7 @@ typedef struct {
 } division;
 
 /* Divides |x| by |y|, rounding down. */
-INLINE division divide(real x, real y)
+HELPER division divide(real x, real y)
 {
     real a = magnitude(x), b = magnitude(y), ratio = a / b;
     if (UNLIKELY(!(ratio < QUOTIENT_LIMIT))) {

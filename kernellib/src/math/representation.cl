@@ -1,12 +1,12 @@
 /* Functions of a number's exponent and digits. */
 #include "real.h"
 
-INLINE bool is_finite_nonzero(real x) { return (magnitude(x) < INFINITE) & (x != 0); }
+HELPER bool is_finite_nonzero(real x) { return (magnitude(x) < INFINITE) & (x != 0); }
 
 /* Scales a denormal up to a normal number. */
-INLINE real normalized(real x) { return x * (magnitude(x) < SMALLEST_NORMAL ? ALL_INTEGERS : 1); }
+HELPER real normalized(real x) { return x * (magnitude(x) < SMALLEST_NORMAL ? ALL_INTEGERS : 1); }
 
-INLINE int exponent_of(real x)
+HELPER int exponent_of(real x)
 {
     int field = (int)((as_bits(normalized(x)) & EXPONENT_MASK) >> MANTISSA_WIDTH);
     return field - (magnitude(x) < SMALLEST_NORMAL ? BIAS + MANTISSA_WIDTH : BIAS);

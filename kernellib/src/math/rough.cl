@@ -52,7 +52,7 @@ BUILTIN float native_exp2(float x)
 BUILTIN float native_exp(float x) { return native_exp2(x * M_LOG2E_F); }
 BUILTIN float native_exp10(float x) { return native_exp2(x * LOG2_10); }
 
-INLINE float log2_roughly(log_argument x)
+HELPER float log2_roughly(log_argument x)
 {
     float f = x.mantissa - 1;
     return mul_add(f, log2_ratio_roughly(f), x.exponent);
@@ -87,28 +87,23 @@ HALF_CIRCULAR(half_sin, sine_in_quadrant)
 HALF_CIRCULAR(half_cos, cosine_in_quadrant)
 HALF_CIRCULAR(half_tan, tangent_in_quadrant)
 
-/* x = (n + rest) * pi */
-typedef struct {
-    float rest;
-    uint sign;
-} half_turns;
-
-INLINE half_turns reduce_roughly(float x)
+/* The angle in turns, from -1/2 to 1/2. It is inexact for a large x, but never out of range. */
+HELPER float part_of_turn(float x)
 {
-    float shifted = mul_add(x, M_1_PI_F, ROUNDER);
-    return (half_turns){mul_add(x, M_1_PI_F, ROUNDER - shifted), as_uint(shifted) << 31};
+    float turns = x * (M_1_PI_F / 2);
+    return turns - nearest_integer(turns);
 }
 
 BUILTIN float native_sin(float x)
 {
-    half_turns turns = reduce_roughly(x);
-    return flip_sign(turns.rest * sinpi_ratio_roughly(turns.rest * turns.rest), turns.sign);
+    float turns = part_of_turn(x);
+    return turns * sin_ratio_of_turns(turns * turns);
 }
 
 BUILTIN float native_cos(float x)
 {
-    half_turns turns = reduce_roughly(x);
-    return flip_sign(cospi_roughly(turns.rest * turns.rest), turns.sign);
+    float turns = part_of_turn(x);
+    return cos_of_turns(turns * turns);
 }
 
 /* A quotient of the two above would have its poles in the wrong places. */

@@ -7,27 +7,27 @@
 
 #include "huge_angle.h"
 
-INLINE real sine_of_rest(angle x) { return x.rest * sin_ratio(x.rest * x.rest); }
-INLINE real cosine_of_rest(angle x) { return cos_near_zero(x.rest * x.rest); }
+HELPER real sine_of_rest(angle x) { return x.rest * sin_ratio(x.rest * x.rest); }
+HELPER real cosine_of_rest(angle x) { return cos_near_zero(x.rest * x.rest); }
 
-INLINE real sine(angle x)
+HELPER real sine(angle x)
 {
     return sine_in_quadrant(sine_of_rest(x), cosine_of_rest(x), x.quadrant);
 }
 
-INLINE real cosine(angle x)
+HELPER real cosine(angle x)
 {
     return cosine_in_quadrant(sine_of_rest(x), cosine_of_rest(x), x.quadrant);
 }
 
-INLINE real tangent(angle x)
+HELPER real tangent(angle x)
 {
     real square = x.rest * x.rest;
     real above = x.rest * tan_ratio_above(square);
     return tangent_in_quadrant(above, tan_ratio_below(square), x.quadrant);
 }
 
-INLINE bool is_huge(real x) { return magnitude(x) > LARGEST_ORDINARY_ANGLE; }
+HELPER bool is_huge(real x) { return magnitude(x) > LARGEST_ORDINARY_ANGLE; }
 
 /* sin(x + quadrants * pi/2) */
 OUT_OF_LINE real sine_of_huge(real x, uint quadrants)

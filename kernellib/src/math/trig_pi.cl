@@ -8,7 +8,7 @@ typedef struct {
     real sine, cosine;
 } direction;
 
-INLINE direction after_half_turns(real x)
+HELPER direction after_half_turns(real x)
 {
     real a = magnitude(x), within_turn = mul_add(nearest_integer(0.5f * a), (real)-2, a);
     real shifted = mul_add(within_turn, (real)2, ROUNDER);

@@ -2,7 +2,7 @@
    log.h. */
 
 /* log2(x). `low` may be as much as a hundredth of `high`. Special cases are in `high`. */
-INLINE pair wide_log2(real x)
+HELPER pair wide_log2(real x)
 {
     log_argument parts = split(x);
     real f = parts.mantissa - 1, inverse = 1 / (parts.mantissa + 1);
