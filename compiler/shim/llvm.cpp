@@ -1,15 +1,39 @@
 // What LLVM's C API lacks.
 #include "shim.h"
 
+#include "llvm/AsmParser/LLParser.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/SourceMgr.h"
 
 static bool succeeded(llvm::Error error, Sink *log) {
     if (!error)
         return true;
     append(log, llvm::toString(std::move(error)));
     return false;
+}
+
+// Gives null on errors, where the C API's parser ends the process if the module has debug
+// information. The log has a message and then the lines that it is about. `text` ends in a NUL.
+extern "C" LLVMModuleRef ferrocl_parse_and_verify(LLVMContextRef context, Bytes text, Sink *log) {
+    auto module = std::make_unique<llvm::Module>("program", *llvm::unwrap(context));
+    llvm::SourceMgr sources;
+    sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text.text()), {});
+    llvm::SMDiagnostic error;
+    if (llvm::LLParser(text.text(), sources, error, module.get(), nullptr, module->getContext())
+            .Run(/*UpgradeDebugInfo=*/false)) {
+        append(log, (error.getMessage() + "\n" + error.getLineContents()).str());
+        return nullptr;
+    }
+    std::string complaints;
+    llvm::raw_string_ostream stream(complaints);
+    if (llvm::verifyModule(*module, &stream)) {
+        append(log, complaints);
+        return nullptr;
+    }
+    return llvm::wrap(module.release());
 }
 
 // Reads the body of a function of a lazily loaded module.

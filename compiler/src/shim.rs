@@ -76,6 +76,11 @@ unsafe extern "C" {
         log: &mut Sink,
         can_run_again: &mut bool,
     ) -> bool;
+    pub fn ferrocl_parse_and_verify(
+        context: LLVMContextRef,
+        text: Bytes,
+        log: &mut Sink,
+    ) -> LLVMModuleRef;
     pub fn ferrocl_materialize(function: LLVMValueRef, log: &mut Sink) -> bool;
     pub fn ferrocl_finish_loading(module: LLVMModuleRef, log: &mut Sink) -> bool;
     pub fn ferrocl_is_unused(global: LLVMValueRef) -> bool;

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::handle::{self, Value};
 use super::intrinsics;
 use super::unit::source_name;
-use crate::Failure;
+use crate::{Failure, builtins};
 
 const MAX_ERRORS: usize = 20;
 
@@ -108,7 +108,7 @@ impl<'c> Walk<'c> {
             }
             return Node::default();
         }
-        let Some(traits) = describe(&symbol) else {
+        let Some(traits) = builtins::describe(&symbol) else {
             let name = source_name(&symbol);
             self.refuse(mentioned_at, &format!("call to undefined function '{name}'"));
             return Node::default();
@@ -172,14 +172,4 @@ impl<'c> Walk<'c> {
             );
         }
     }
-}
-
-struct Traits {
-    observes_groups: bool,
-    uses_sub_groups: bool,
-}
-
-fn describe(symbol: &str) -> Option<Traits> {
-    (symbol.starts_with("_Z") || symbol.starts_with("__") || symbol == "printf")
-        .then(|| Traits { observes_groups: true, uses_sub_groups: symbol.contains("sub_group") })
 }

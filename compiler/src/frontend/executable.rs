@@ -4,10 +4,11 @@ use ferrocl_abi::signature::ProgramSignature;
 use inkwell::GlobalVisibility;
 use inkwell::module::{Linkage, Module};
 use inkwell::targets::TargetData;
-use inkwell::values::GlobalValue;
+use inkwell::values::{FunctionValue, GlobalValue};
 
 use super::call_graph::CallGraph;
 use super::handle::{self, Value};
+use super::unit::KERNEL_BODY_PREFIX;
 use super::{globals, signature};
 use crate::Failure;
 
@@ -16,6 +17,7 @@ const USER_SUFFIX: &str = ".user";
 
 pub fn close(module: &Module) -> Result<ProgramSignature, Failure> {
     let kernels: Vec<_> = module.get_functions().filter(|&f| handle::is_kernel(f)).collect();
+    kernels.iter().for_each(|&kernel| redirect_calls(module, kernel));
     let constructors = globals::take_constructors(module);
     let functions = kernels.iter().chain(&constructors).map(|&function| Value::of(function));
     let variables = module.get_globals().filter(globals::is_program_scope).map(Value::of);
@@ -33,6 +35,15 @@ pub fn close(module: &Module) -> Result<ProgramSignature, Failure> {
 
 pub fn layout(module: &Module) -> TargetData {
     TargetData::create(&module.get_data_layout().as_str().to_string_lossy())
+}
+
+/// A SPIR-V module calls a kernel of another unit by the kernel's own name.
+fn redirect_calls(module: &Module, kernel: FunctionValue) {
+    if let Some(body) =
+        module.get_function(&format!("{KERNEL_BODY_PREFIX}{}", handle::name_of(kernel)))
+    {
+        Value::of(kernel).replace_uses_with(Value::of(body));
+    }
 }
 
 fn internalize(module: &Module) {

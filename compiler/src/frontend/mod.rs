@@ -11,6 +11,7 @@ mod globals;
 mod handle;
 mod intrinsics;
 mod signature;
+mod spirv;
 mod unit;
 
 use ferrocl_abi::protocol::{self, CompileRequest, Dependency, LinkRequest, Source};
@@ -21,12 +22,16 @@ pub use self::bitcode::load_kernel;
 use crate::Failure;
 
 const TRIPLE: &str = "spir64-unknown-unknown";
+const DATA_LAYOUT: &str =
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
 
 /// Address spaces, as SPIR numbers them.
 mod space {
+    pub const PRIVATE: u32 = 0;
     pub const GLOBAL: u32 = 1;
     pub const CONSTANT: u32 = 2;
     pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
 }
 
 struct Unit<'c> {
@@ -57,7 +62,11 @@ pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
             let headers = headers.iter().map(|(name, text)| (name.as_str(), text.as_slice()));
             clang::compile(&context, request, text, headers)?
         }
-        Source::Spirv { .. } => return Err(Failure("error: SPIR-V is not supported\n".into())),
+        Source::Spirv { module, constants } => {
+            let constants: Vec<_> =
+                constants.iter().map(|(id, bytes)| (*id, bytes.as_slice())).collect();
+            Unit::new(spirv::compile(&context, module, &constants, &request.options)?)
+        }
     };
     unit::tidy(&unit.module)?;
     crate::builtins::relax_math(&unit.module, &request.options);

@@ -181,8 +181,8 @@ fn kind(base_type: &str, access: &str, address_space: u32) -> Option<ArgumentKin
             "image1d_t" => ImageKind::Image1d,
             "image1d_buffer_t" => ImageKind::Image1dBuffer,
             "image1d_array_t" => ImageKind::Image1dArray,
-            "image2d_t" => ImageKind::Image2d,
-            "image2d_array_t" => ImageKind::Image2dArray,
+            "image2d_t" | "image2d_depth_t" => ImageKind::Image2d,
+            "image2d_array_t" | "image2d_array_depth_t" => ImageKind::Image2dArray,
             "image3d_t" => ImageKind::Image3d,
             _ => return None,
         };

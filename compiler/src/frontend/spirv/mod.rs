@@ -1,0 +1,72 @@
+//! The front end for SPIR-V.
+//!
+//! Instructions become LLVM's textual IR, one by one, in safe Rust. LLVM's parser and verifier
+//! then check types and dominance, so a malformed module never reaches code that trusts its input.
+//! Every line of the text, and every name in it, carries the index of its instruction, and so each
+//! of their complaints is traced back.
+
+mod arithmetic;
+mod atomics;
+mod builtin_variables;
+mod calls;
+mod composites;
+mod constants;
+mod conversions;
+mod declarations;
+mod extended;
+mod functions;
+mod groups;
+mod images;
+mod kernels;
+mod memory;
+mod parse;
+mod translator;
+mod types;
+
+use ferrocl_abi::options::BuildOptions;
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use self::parse::Instruction;
+use self::translator::Translator;
+use crate::Failure;
+use crate::shim::{self, Bytes, Sink};
+
+/// The error is a reason, to which the instruction at fault is added later.
+type Result<T> = std::result::Result<T, String>;
+
+pub fn compile<'c>(
+    context: &'c Context,
+    binary: &[u8],
+    constants: &[(u32, &[u8])],
+    options: &BuildOptions,
+) -> std::result::Result<Module<'c>, Failure> {
+    let instructions = parse::parse(binary).map_err(|reason| refusal(None, &reason))?;
+    let mut translator = Translator::new(&instructions, constants);
+    for instruction in &instructions {
+        translator.translate(instruction).map_err(|reason| refusal(Some(instruction), &reason))?;
+    }
+    let uniform_groups = options.has("-cl-uniform-work-group-size");
+    let mut text =
+        translator.finish(uniform_groups).map_err(|(at, reason)| refusal(at, &reason))?;
+
+    text.push('\0');
+    let mut log = Sink::default();
+    let text = Bytes::new(&text.as_bytes()[..text.len() - 1]);
+    // SAFETY: the text has a NUL after its end.
+    let module = unsafe { shim::ferrocl_parse_and_verify(context.raw(), text, &mut log) };
+    if module.is_null() {
+        let log = log.into_text();
+        let culprit = translator::culprit(&log).and_then(|index| instructions.get(index));
+        return Err(refusal(culprit, log.lines().next().unwrap_or_default()));
+    }
+    // SAFETY: the shim hands over a module of `context`.
+    Ok(unsafe { Module::new(module) })
+}
+
+fn refusal(at: Option<&Instruction>, reason: &str) -> Failure {
+    Failure(match at {
+        Some(instruction) => format!("error: SPIR-V {instruction}: {reason}\n"),
+        None => format!("error: SPIR-V: {reason}\n"),
+    })
+}
