@@ -23,8 +23,12 @@ EACH_FLOATING(FLOATING_ATOMICS)
 
 /* One instruction, not a loop, lets the lanes of a packet take turns instead of competing. */
 #define SUMS(T)                                                                                    \
-    ALL_FORMS_OF_UPDATE(T, T, atomic_fetch_add) { return IN_ORDER(order, fetch_add, (T *)p, value); } \
-    ALL_FORMS_OF_UPDATE(T, T, atomic_fetch_sub) { return IN_ORDER(order, fetch_add, (T *)p, -value); }
+    ALL_FORMS_OF_UPDATE(T, T, atomic_fetch_add) {                                                  \
+        return IN_ORDER(order, fetch_add, (T *)p, value);                                          \
+    }                                                                                              \
+    ALL_FORMS_OF_UPDATE(T, T, atomic_fetch_sub) {                                                  \
+        return atomic_fetch_add_in_order(p, -value, order);                                        \
+    }
 SUMS(float)
 SUMS(double)
 BY_RETRYING(half, atomic_fetch_add, old + value)

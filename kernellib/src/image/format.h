@@ -98,7 +98,8 @@ HELPER uint4 highest_code(Format format) { return field_mask(format) >> (uint)fo
 
 /* The driver makes no image that spans 2^31 texels. One `int` index makes the cheapest gather. */
 HELPER int texel_index(Image image, Format format, int x, int y, int z) {
-    int row = image->row_pitch >> format.log2_bytes, slice = image->slice_pitch >> format.log2_bytes;
+    int row = image->row_pitch >> format.log2_bytes;
+    int slice = image->slice_pitch >> format.log2_bytes;
     return z * slice + y * row + x;
 }
 
