@@ -52,7 +52,9 @@ for name, (kind, shape, filtered, used) in KINDS.items():
     descriptor.pitches, descriptor.buffer = (0, 0), None
     descriptor.num_mip_levels = descriptor.num_samples = 0
     flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-    image = cl.create_image(ctx, flags, form, hostbuf=texels, desc=descriptor)
+    # pyopencl's public constructor cannot describe a 1D array.
+    image = cl.Image.__new__(cl.Image)
+    cl.Image._custom_init(image, ctx, flags, form, descriptor, texels)
     bordered = np.pad(texels / 255, [(1, 1)] * len(shape) + [(0, 0)])
     sample = cl.Program(ctx, SRC).build([f"-DIMAGE={name}", f"-DUSED={used}"]).sample
 
