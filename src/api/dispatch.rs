@@ -5,8 +5,23 @@
 
 use std::sync::atomic::AtomicUsize;
 
+use super::absent::*;
+use super::buffer::*;
+use super::buffer_commands::*;
+use super::context::*;
+use super::device::*;
+use super::device_info::*;
+use super::event::*;
+use super::image::*;
+use super::image_commands::*;
+use super::memory::*;
+use super::native_kernel::*;
 use super::pending::*;
+use super::platform::*;
+use super::queue::*;
 use super::sampler::*;
+use super::svm::*;
+use super::usm::*;
 
 /// What a `cl_khr_icd` 2.0 loader wants in the second word of every object.
 pub static LOADER_DATA: AtomicUsize = AtomicUsize::new(0);
@@ -70,6 +85,11 @@ const SLOTS: &[(&str, Function)] = functions! {
 
 /// Found by name alone.
 const EXTENSIONS: &[(&str, Function)] = functions! {
+    clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR clIcdSetPlatformDispatchDataKHR
+    clCreateCommandQueueWithPropertiesKHR clHostMemAllocINTEL clDeviceMemAllocINTEL
+    clSharedMemAllocINTEL clMemFreeINTEL clMemBlockingFreeINTEL clGetMemAllocInfoINTEL
+    clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL clEnqueueMigrateMemINTEL
+    clEnqueueMemAdviseINTEL
     clCreateProgramWithILKHR clGetKernelSuggestedLocalWorkSizeKHR clSetKernelArgDevicePointerEXT
     clSetKernelArgMemPointerINTEL
 };

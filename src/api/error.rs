@@ -1,13 +1,14 @@
 //! An error at the boundary: the code that the specification gives, and a sentence that says why.
 
 use opencl_sys::{
-    CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_MEM_OBJECT_ALLOCATION_FAILURE,
-    CL_OUT_OF_RESOURCES, cl_int,
+    CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_INVALID_VALUE,
+    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, cl_int,
 };
 
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::pool::PoolError;
 use crate::runtime::error::Failure;
+use crate::runtime::transfer::BlockError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -71,5 +72,11 @@ impl From<PoolError> for Error {
 impl From<OutOfMemory> for Error {
     fn from(error: OutOfMemory) -> Self {
         Self::new(CL_MEM_OBJECT_ALLOCATION_FAILURE, error)
+    }
+}
+
+impl From<BlockError> for Error {
+    fn from(error: BlockError) -> Self {
+        Self::new(CL_INVALID_VALUE, error)
     }
 }

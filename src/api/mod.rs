@@ -1,13 +1,30 @@
 //! The C entry points, a file for each chapter of the specification: check, convert, call.
 
+mod absent;
+mod buffer;
+mod buffer_commands;
+mod context;
+mod device;
+mod device_info;
 mod dispatch;
 mod enqueue;
 mod error;
+mod event;
 mod handle;
+mod image;
+mod image_commands;
 mod info;
+mod memory;
+mod memory_flags;
+mod native_kernel;
 mod pending;
+mod platform;
 pub(crate) mod pointers;
 mod prelude;
 mod properties;
+mod queue;
 mod sampler;
 pub(crate) mod shim;
+mod svm;
+mod usm;
+mod versions;

@@ -7,6 +7,9 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 
+use super::error::Result;
+use crate::runtime::transfer::{Block, Shape};
+
 /// What the application gave for the driver to read.
 #[repr(transparent)]
 pub struct In<T>(*const T);
@@ -21,6 +24,8 @@ pub struct Out<T>(*mut T);
 pub struct Address(pub usize);
 
 impl<T> In<T> {
+    pub const NULL: Self = Self(std::ptr::null());
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
@@ -78,6 +83,8 @@ impl In<c_char> {
 }
 
 impl<T> Out<T> {
+    pub const NULL: Self = Self(std::ptr::null_mut());
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
@@ -115,6 +122,13 @@ impl<T: Copy> Out<T> {
 }
 
 impl Address {
+    /// The host memory of a command. `name` is the parameter's.
+    pub fn block(self, name: &str, shape: Shape) -> Result<Block> {
+        super::error::ensure!(!self.is_null(), opencl_sys::CL_INVALID_VALUE, "{name} is NULL");
+        // SAFETY: the application vouches for such memory until the command has ended.
+        Ok(unsafe { Block::foreign(self.0, shape) }?)
+    }
+
     pub fn is_null(self) -> bool {
         self.0 == 0
     }

@@ -128,3 +128,7 @@ pub fn language_features() -> Vec<String> {
     let in_language = |it: &&Capability| matches!(it.kind, Kind::Language | Kind::Feature);
     CAPABILITIES.iter().filter(in_language).map(|capability| capability.name.into()).collect()
 }
+
+pub fn has(name: &str) -> bool {
+    CAPABILITIES.iter().any(|capability| capability.name == name)
+}

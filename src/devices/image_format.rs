@@ -68,6 +68,17 @@ impl Format {
         matches!(self.order, CL_sRGB | CL_sRGBx | CL_sRGBA | CL_sBGRA)
     }
 
+    /// Whether an image of this format may share the pixels of one of the `other`.
+    pub fn can_view(self, other: Self) -> bool {
+        let plain = |order| match order {
+            CL_sRGBA => CL_RGBA,
+            CL_sBGRA => CL_BGRA,
+            CL_DEPTH => CL_R,
+            _ => order,
+        };
+        self.data_type == other.data_type && plain(self.order) == plain(other.order)
+    }
+
     /// The size of a pixel, or none if OpenCL has no such format.
     pub fn pixel_bytes(self) -> Option<usize> {
         let channel_bytes = match (self.data_type, self.order) {

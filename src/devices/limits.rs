@@ -7,6 +7,7 @@ pub const GROUP_SIZE: usize = frame::MAX_GROUP_SIZE as usize;
 pub const LOCAL_BYTES: u64 = 1 << 20;
 pub const PARAMETER_BYTES: usize = 4096;
 pub const CONSTANT_ARGUMENTS: u32 = 512;
+pub const CONSTANT_BYTES: u64 = 64 << 20;
 pub const PRINTF_BYTES: usize = 16 << 20;
 pub const GLOBAL_VARIABLE_BYTES: usize = 64 << 20;
 /// Of buffers and sub-buffer origins: the size of a `long16`.

@@ -9,6 +9,7 @@ pub mod memory;
 pub mod queue;
 pub mod sampler;
 pub mod shared_memory;
+pub mod transfer;
 
 pub use context::Context;
 pub use error::Failure;

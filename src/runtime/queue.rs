@@ -86,14 +86,16 @@ impl Queue {
         mode: Mode,
         properties: Vec<u64>,
     ) -> Ref<Self> {
-        Object::new(Self {
+        let queue = Object::new(Self {
             context,
             device,
             properties,
             order: Mutex::new(Order { mode, ..Order::default() }),
             unreported: Mutex::default(),
             has_unreported: AtomicBool::new(false),
-        })
+        });
+        queue.context.add_queue(&queue);
+        queue
     }
 
     pub fn mode(&self) -> Mode {
@@ -170,7 +172,7 @@ impl Object<Queue> {
     }
 
     /// Blocks until all commands enqueued so far have ended.
-    pub fn finish(self: &Arc<Self>) -> Result<(), Failure> {
+    pub fn finish(self: &Arc<Self>) -> Result<(), PoolError> {
         let order = lock(&self.order);
         let (gate, has_loose) = (unfinished(&order.gate), !order.loose.is_empty());
         drop(order);
@@ -181,6 +183,6 @@ impl Object<Queue> {
         } else {
             callbacks::settle();
         }
-        self.take_failure()
+        Ok(())
     }
 }

@@ -129,15 +129,6 @@ pub enum Domain {
 }
 
 impl Domain {
-    /// From the widest to the narrowest.
-    pub const ALL: [Self; 5] = [
-        Self::NumaNode,
-        Self::Cache { level: 4 },
-        Self::Cache { level: 3 },
-        Self::Cache { level: 2 },
-        Self::Cache { level: 1 },
-    ];
-
     fn name_for(self, cpu: usize) -> Option<String> {
         match self {
             Self::NumaNode => fs::read_dir(cpu_folder(cpu))

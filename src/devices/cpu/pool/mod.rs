@@ -156,6 +156,14 @@ impl Pool {
         self.shared().urge();
     }
 
+    /// Lets the calling thread run jobs outside any task.
+    pub fn lead<T>(&self, body: impl FnOnce(&Runner) -> T) -> Result<T, PoolError> {
+        self.start()?;
+        let shared = self.shared();
+        let _seat = shared.seat_helper();
+        Ok(body(&Runner { shared, ticket: Ticket::default() }))
+    }
+
     /// Works on awaited tasks until `done`, or until the caller had better sleep.
     pub fn help(&self, awaited: &Awaited, done: impl Fn() -> bool) {
         if !self.pinned {
@@ -279,7 +287,7 @@ impl Shared {
     }
 
     fn help(self: &Arc<Self>, awaited: &Awaited, done: impl Fn() -> bool) {
-        self.helpers.0.fetch_add(1, SeqCst);
+        let _seat = self.seat_helper();
         let mut spin = worker::Spin::default();
         let mut searched = None;
         while !done() {
@@ -301,9 +309,22 @@ impl Shared {
                 break;
             }
         }
-        self.helpers.0.fetch_sub(1, SeqCst);
-        if self.jobs.any_open() {
-            self.recruit(1);
+    }
+
+    fn seat_helper(self: &Arc<Self>) -> Seat<'_> {
+        self.helpers.0.fetch_add(1, SeqCst);
+        Seat(self)
+    }
+}
+
+/// An application thread's claim on a core.
+struct Seat<'a>(&'a Arc<Shared>);
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        self.0.helpers.0.fetch_sub(1, SeqCst);
+        if self.0.jobs.any_open() {
+            self.0.recruit(1);
         }
     }
 }

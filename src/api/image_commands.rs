@@ -1,0 +1,218 @@
+//! Commands on images.
+
+use ferrocl_abi::signature::ImageKind;
+
+use super::buffer_commands::{disjoint_copy, pitches, region, triple};
+use super::enqueue::Submission;
+use super::image::image;
+use super::memory_flags::{check_host_read, check_host_write, check_map};
+use super::prelude::*;
+use crate::runtime::transfer::{self, Block, Shape};
+
+fn pixels(memory: &Ref<Memory>, origin: In<[usize; 3]>, size: In<[usize; 3]>) -> Result<Block> {
+    let layout = image(memory)?.layout;
+    let (origin, region) = (triple(origin, "origin")?, region(size)?);
+    ensure!(
+        layout.contains(origin, region),
+        CL_INVALID_VALUE,
+        "region {region:?} from origin {origin:?} is not inside an image of size {:?}",
+        layout.extent
+    );
+    Ok(Block::inside(memory, layout.shape(origin, region))?)
+}
+
+/// The application's side of a read or a write of `pixels`.
+fn host_pixels(memory: &Memory, pixels: &Block, given: [usize; 2], ptr: Address) -> Result<Block> {
+    let layout = image(memory)?.layout;
+    let extent @ [bytes, ..] = pixels.extent();
+    let has_slices = layout.has_slices() || given[1] == 0;
+    ensure!(
+        has_slices,
+        CL_INVALID_VALUE,
+        "slice_pitch is {} for an image without slices",
+        given[1]
+    );
+    let strides = if layout.kind == ImageKind::Image1dArray {
+        [pitches("", [bytes, 1, 1], given)?[1]; 2]
+    } else {
+        pitches("", extent, given)?
+    };
+    ptr.block("ptr", Shape { origin: [0; 3], extent, strides })
+}
+
+/// The buffer's side of a copy from or to `pixels`.
+fn buffer_pixels(
+    buffer: &Ref<Memory>,
+    offset: usize,
+    image: &Memory,
+    pixels: &Block,
+) -> Result<Block> {
+    let is_own = image.parent().is_some_and(|(parent, _)| parent == buffer)
+        && self::image(image)?.kind == ImageKind::Image1dBuffer;
+    ensure!(!is_own, CL_INVALID_MEM_OBJECT, "the image was made from this very buffer");
+    Ok(Block::inside(buffer, Shape::packed(offset, pixels.extent()))?)
+}
+
+#[entry_point(clEnqueueReadImage)]
+fn enqueue_read_image(
+    command_queue: Handle<Queue>,
+    image: Handle<Memory>,
+    blocking_read: cl_bool,
+    origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    row_pitch: usize,
+    slice_pitch: usize,
+    ptr: Address,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let image = submission.memory(image)?;
+    let from = pixels(&image, origin, region)?;
+    let to = host_pixels(&image, &from, [row_pitch, slice_pitch], ptr)?;
+    check_host_read(&image)?;
+    let command = transfer::copy(CL_COMMAND_READ_IMAGE, from, to);
+    submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
+}
+
+#[entry_point(clEnqueueWriteImage)]
+fn enqueue_write_image(
+    command_queue: Handle<Queue>,
+    image: Handle<Memory>,
+    blocking_write: cl_bool,
+    origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    input_row_pitch: usize,
+    input_slice_pitch: usize,
+    ptr: Address,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let image = submission.memory(image)?;
+    let to = pixels(&image, origin, region)?;
+    let from = host_pixels(&image, &to, [input_row_pitch, input_slice_pitch], ptr)?;
+    check_host_write(&image)?;
+    let command = transfer::copy(CL_COMMAND_WRITE_IMAGE, from, to);
+    submission.submit_and_wait_if(blocking_write != CL_FALSE, command)
+}
+
+#[entry_point(clEnqueueCopyImage)]
+fn enqueue_copy_image(
+    command_queue: Handle<Queue>,
+    src_image: Handle<Memory>,
+    dst_image: Handle<Memory>,
+    src_origin: In<[usize; 3]>,
+    dst_origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let (source, destination) = (submission.memory(src_image)?, submission.memory(dst_image)?);
+    let formats = [image(&source)?.format, image(&destination)?.format];
+    ensure!(formats[0] == formats[1], CL_IMAGE_FORMAT_MISMATCH, "the formats are {formats:x?}");
+    let (from, to) =
+        (pixels(&source, src_origin, region)?, pixels(&destination, dst_origin, region)?);
+    submission.submit(disjoint_copy(CL_COMMAND_COPY_IMAGE, from, to)?)
+}
+
+#[entry_point(clEnqueueCopyImageToBuffer)]
+fn enqueue_copy_image_to_buffer(
+    command_queue: Handle<Queue>,
+    src_image: Handle<Memory>,
+    dst_buffer: Handle<Memory>,
+    src_origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    dst_offset: usize,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let (image, buffer) = (submission.memory(src_image)?, submission.buffer(dst_buffer)?);
+    let from = pixels(&image, src_origin, region)?;
+    let to = buffer_pixels(&buffer, dst_offset, &image, &from)?;
+    submission.submit(transfer::copy(CL_COMMAND_COPY_IMAGE_TO_BUFFER, from, to))
+}
+
+#[entry_point(clEnqueueCopyBufferToImage)]
+fn enqueue_copy_buffer_to_image(
+    command_queue: Handle<Queue>,
+    src_buffer: Handle<Memory>,
+    dst_image: Handle<Memory>,
+    src_offset: usize,
+    dst_origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let (buffer, image) = (submission.buffer(src_buffer)?, submission.memory(dst_image)?);
+    let to = pixels(&image, dst_origin, region)?;
+    let from = buffer_pixels(&buffer, src_offset, &image, &to)?;
+    submission.submit(transfer::copy(CL_COMMAND_COPY_BUFFER_TO_IMAGE, from, to))
+}
+
+#[entry_point(clEnqueueFillImage)]
+fn enqueue_fill_image(
+    command_queue: Handle<Queue>,
+    image: Handle<Memory>,
+    fill_color: In<u32>,
+    origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let memory = submission.memory(image)?;
+    let format = self::image(&memory)?.format;
+    ensure!(!fill_color.is_null(), CL_INVALID_VALUE, "fill_color is NULL");
+    // A depth is a single float.
+    let component = |index| fill_color.read_at(if format.is_depth() { 0 } else { index });
+    let pixel = format.pack(std::array::from_fn(|index| component(index).unwrap_or(0)));
+    submission.submit(transfer::fill(
+        CL_COMMAND_FILL_IMAGE,
+        pixels(&memory, origin, region)?,
+        &pixel,
+    ))
+}
+
+#[entry_point(clEnqueueMapImage)]
+fn enqueue_map_image(
+    command_queue: Handle<Queue>,
+    image: Handle<Memory>,
+    blocking_map: cl_bool,
+    map_flags: cl_map_flags,
+    origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    image_row_pitch: Out<usize>,
+    image_slice_pitch: Out<usize>,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<Address> {
+    let submission =
+        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let memory = submission.memory(image)?;
+    let (block, layout) = (pixels(&memory, origin, region)?, self::image(&memory)?.layout);
+    ensure!(!image_row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is NULL");
+    let has_room = !layout.has_slices() || !image_slice_pitch.is_null();
+    ensure!(has_room, CL_INVALID_VALUE, "image_slice_pitch is NULL for an image with slices");
+    check_map(&memory, map_flags)?;
+    let address = submission.map(blocking_map, CL_COMMAND_MAP_IMAGE, &memory, block.address())?;
+    image_row_pitch.write(layout.pitches[0]);
+    image_slice_pitch.write(layout.reported_slice_pitch());
+    Ok(address)
+}
