@@ -7,7 +7,9 @@ use super::prelude::*;
 use super::{memory_flags, properties};
 use crate::devices::cpu::allocation::Allocation;
 use crate::devices::image_format::Format;
-use crate::devices::limits::{IMAGE_2D_SIDE, IMAGE_3D_SIDE, IMAGE_BUFFER_PIXELS, IMAGE_LAYERS};
+use crate::devices::limits::{
+    IMAGE_2D_SIDE, IMAGE_3D_SIDE, IMAGE_BUFFER_PIXELS, IMAGE_LAYERS, IMAGE_PIXELS,
+};
 use crate::runtime::image::{Image, Layout};
 use crate::runtime::memory::{Storage, Usage};
 use crate::runtime::transfer::{self, Block};
@@ -170,9 +172,15 @@ fn new_image(
     );
 
     let finish = |usage: Usage, storage: Storage, layout: Layout| {
+        let pixels = layout.size() / pixel_bytes;
+        ensure!(
+            pixels <= IMAGE_PIXELS,
+            CL_INVALID_IMAGE_SIZE,
+            "the image spans {pixels} pixels, the limit is {IMAGE_PIXELS}"
+        );
         let image = Image::new(format, layout, storage.address());
         let usage = Usage { properties, has_device_address: false, ..usage };
-        Memory::new(context.clone(), usage, storage, layout.size(), Some(image))
+        Ok(Memory::new(context.clone(), usage, storage, layout.size(), Some(image)))
     };
     if kind == Image1dBuffer || !description.parent.is_null() {
         let parent = description.parent.get_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
@@ -181,7 +189,7 @@ fn new_image(
         let usage = memory_flags::inherited_usage(flags, &parent.usage)?;
         memory_flags::check_host_pointer(flags, host_ptr)?;
         let layout = view_layout(&parent, format, &description, packed)?;
-        return Ok(finish(usage, Storage::View(parent.clone(), 0), layout));
+        return finish(usage, Storage::View(parent.clone(), 0), layout);
     }
 
     let usage = memory_flags::usage(flags)?;
@@ -194,9 +202,9 @@ fn new_image(
         "the image has {size} bytes, the limit is {limit}"
     );
     if flags & CL_MEM_USE_HOST_PTR != 0 {
-        return Ok(finish(usage, Storage::Host(host_ptr.0), host_layout));
+        return finish(usage, Storage::Host(host_ptr.0), host_layout);
     }
-    let memory = finish(usage, Storage::Owned(Allocation::new(size, 0)?), packed);
+    let memory = finish(usage, Storage::Owned(Allocation::new(size, 0)?), packed)?;
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let from = host_ptr.block("host_ptr", host_layout.shape([0; 3], packed.extent))?;
         transfer::initialize(

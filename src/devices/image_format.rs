@@ -44,6 +44,9 @@ const SUPPORTED: &[(u32, &[u32], &[usize])] = &[
     (CL_R, EVERY_TYPE, &[0]),
     (CL_RG, EVERY_TYPE, &[0, 1]),
     (CL_A, EVERY_TYPE, &[3]),
+    (CL_RA, EVERY_TYPE, &[0, 3]),
+    (CL_ABGR, BYTE_TYPES, &[3, 2, 1, 0]),
+    (CL_RGB, &[CL_UNORM_SHORT_565, CL_UNORM_SHORT_555, CL_UNORM_INT_101010], &[0, 1, 2]),
     (CL_BGRA, BYTE_TYPES, &[2, 1, 0, 3]),
     (CL_ARGB, BYTE_TYPES, &[3, 0, 1, 2]),
     (CL_INTENSITY, REAL_TYPES, &[0]),
@@ -102,8 +105,25 @@ impl Format {
         Some(channels * channel_bytes)
     }
 
+    /// The bits of red, green and blue, from the top down, where they share one word.
+    fn packed_widths(self) -> Option<[u32; 3]> {
+        match self.data_type {
+            CL_UNORM_SHORT_565 => Some([5, 6, 5]),
+            CL_UNORM_SHORT_555 => Some([5, 5, 5]),
+            CL_UNORM_INT_101010 => Some([10, 10, 10]),
+            _ => None,
+        }
+    }
+
     /// The pixel of a supported format for a colour: the bits of four floats, or four integers.
     pub fn pack(self, colour: [u32; 4]) -> SmallVec<[u8; 16]> {
+        if let Some(widths) = self.packed_widths() {
+            let append = |pixel: u32, (width, bits): (u32, u32)| {
+                pixel << width | scale(f32::from_bits(bits), ((1 << width) - 1) as f32, 0.0)
+            };
+            let pixel = widths.into_iter().zip(colour).fold(0, append);
+            return pixel.to_le_bytes()[..self.pixel_bytes().unwrap_or(0)].into();
+        }
         let row = SUPPORTED.iter().find(|(order, ..)| *order == self.order);
         let channels = row.map_or(&[][..], |(.., channels)| channels);
         let channel_bytes = self.pixel_bytes().unwrap_or(0) / channels.len().max(1);
@@ -123,17 +143,18 @@ fn encode_srgb(bits: u32) -> u32 {
     (encoded as f32).to_bits()
 }
 
+fn scale(real: f32, highest: f32, lowest: f32) -> u32 {
+    (real * highest).round_ties_even().clamp(lowest, highest) as i32 as u32
+}
+
 fn pack_channel(data_type: u32, bits: u32) -> u32 {
     let real = f32::from_bits(bits);
-    let scaled = |scale: f32, lowest: f32| {
-        (real * scale).round_ties_even().clamp(lowest, scale) as i32 as u32
-    };
     let signed = |limit: i32| (bits as i32).clamp(-limit - 1, limit) as u32;
     match data_type {
-        CL_UNORM_INT8 => scaled(255.0, 0.0),
-        CL_UNORM_INT16 => scaled(65535.0, 0.0),
-        CL_SNORM_INT8 => scaled(127.0, -128.0),
-        CL_SNORM_INT16 => scaled(32767.0, -32768.0),
+        CL_UNORM_INT8 => scale(real, 255.0, 0.0),
+        CL_UNORM_INT16 => scale(real, 65535.0, 0.0),
+        CL_SNORM_INT8 => scale(real, 127.0, -128.0),
+        CL_SNORM_INT16 => scale(real, 32767.0, -32768.0),
         CL_SIGNED_INT8 => signed(i8::MAX.into()),
         CL_SIGNED_INT16 => signed(i16::MAX.into()),
         CL_UNSIGNED_INT8 => bits.min(u8::MAX.into()),
@@ -186,6 +207,7 @@ mod tests {
         let colour = [0.5, 2.0, f32::NAN, 0.5].map(f32::to_bits);
         assert_eq!(pack(CL_ARGB, CL_UNORM_INT8, colour), [128, 128, 255, 0]);
         assert_eq!(pack(CL_sBGRA, CL_UNORM_INT8, colour), [0, 255, 188, 128]);
+        assert_eq!(pack(CL_RGB, CL_UNORM_SHORT_565, colour), 0x87e0u16.to_le_bytes());
         assert_eq!(pack(CL_RG, CL_SIGNED_INT8, [300, -300i32 as u32, 0, 0]), [127, 128]);
     }
 }

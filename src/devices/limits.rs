@@ -18,4 +18,6 @@ pub const SAMPLER_ARGUMENTS: u32 = 128;
 pub const IMAGE_2D_SIDE: usize = 16384;
 pub const IMAGE_3D_SIDE: usize = 2048;
 pub const IMAGE_LAYERS: usize = 2048;
+/// In all, the gaps between rows included: kernels number pixels with an `int`.
+pub const IMAGE_PIXELS: usize = (1 << 31) - 1;
 pub const IMAGE_BUFFER_PIXELS: usize = 1 << 27;
