@@ -16,7 +16,7 @@ OUT = target/release
 VENV = target/venv
 ON_DRIVER = OCL_ICD_VENDORS=$(abspath $(OUT))/libferrocl.so
 
-.PHONY: build demo test lint build-packages test-packages
+.PHONY: build demo test lint random-kernels build-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -29,6 +29,9 @@ demo: build
 test: test-packages build $(VENV)/ready
 	$(CARGO) test --release --locked --no-fail-fast
 	$(VENV)/bin/pytest
+
+random-kernels: build
+	$(OUT)/kernel-tester random --seed 1000 --count 20000
 
 lint: build-packages $(VENV)/ready
 	$(CARGO) fmt --check
