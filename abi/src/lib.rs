@@ -1,5 +1,6 @@
 //! What the driver and the compiler share. This crate knows neither of them.
 
+pub mod binary;
 pub mod cpus;
 pub mod frame;
 pub mod options;

@@ -19,7 +19,7 @@ pub struct ProgramSignature {
     pub globals_bytes: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelSignature {
     pub name: String,
     pub arguments: Vec<Argument>,
@@ -42,6 +42,11 @@ pub struct KernelSignature {
 }
 
 impl KernelSignature {
+    /// The signature of [`INITIALIZER`].
+    pub fn initializer() -> Self {
+        Self { name: INITIALIZER.into(), ..Self::default() }
+    }
+
     pub fn sub_group_size(&self) -> u32 {
         self.required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE)
     }

@@ -22,6 +22,18 @@ pub struct Specialization {
     pub fixed: Vec<(u32, Fixed)>,
 }
 
+impl Specialization {
+    /// Whether code with these assumptions can run a launch of which `facts` hold.
+    pub fn admits(&self, facts: &Self) -> bool {
+        (matches!(self.groups, GroupShape::Typical(_)) || self.groups == facts.groups)
+            && (!self.small_ids || facts.small_ids)
+            && (!self.zero_offset || facts.zero_offset)
+            && (!self.small_objects || facts.small_objects)
+            && (!self.disjoint || facts.disjoint)
+            && self.fixed.iter().all(|fixed| facts.fixed.contains(fixed))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GroupShape {
     /// Every group has this size, the last ones too.
