@@ -8,3 +8,6 @@ pub mod object;
 pub mod process;
 pub mod runtime;
 pub mod sync;
+
+pub use runtime::cache::Cache;
+pub use runtime::toolchain::{BuildFailure, Toolchain};

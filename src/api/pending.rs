@@ -11,39 +11,5 @@ macro_rules! pending {
 }
 
 pending! {
-    clCreateProgramWithSource
-    clCreateProgramWithBinary
-    clRetainProgram
-    clReleaseProgram
-    clBuildProgram
-    clUnloadCompiler
-    clGetProgramInfo
-    clGetProgramBuildInfo
-    clCreateKernel
-    clCreateKernelsInProgram
-    clRetainKernel
-    clReleaseKernel
-    clSetKernelArg
-    clGetKernelInfo
-    clGetKernelWorkGroupInfo
-    clEnqueueNDRangeKernel
-    clEnqueueTask
-    clCreateProgramWithBuiltInKernels
-    clCompileProgram
-    clLinkProgram
     clUnloadPlatformCompiler
-    clGetKernelArgInfo
-    clSetKernelArgSVMPointer
-    clSetKernelExecInfo
-    clGetKernelSubGroupInfoKHR
-    clCloneKernel
-    clCreateProgramWithIL
-    clGetKernelSubGroupInfo
-    clSetProgramReleaseCallback
-    clSetProgramSpecializationConstant
-    clGetKernelSuggestedLocalWorkSize
-    clSetKernelArgMemPointerINTEL
-    clSetKernelArgDevicePointerEXT
-    clCreateProgramWithILKHR
-    clGetKernelSuggestedLocalWorkSizeKHR
 }

@@ -45,6 +45,11 @@ impl Device {
         ROOT.as_ref().map_err(|error| *error)
     }
 
+    /// The device, and then each that it is a part of.
+    pub fn lineage(device: &Ref<Self>) -> impl Iterator<Item = &Ref<Self>> {
+        std::iter::successors(Some(device), |device| Some(&device.origin.as_ref()?.parent))
+    }
+
     pub fn has_compiler(&self) -> bool {
         self.selection.compiler().is_some()
     }

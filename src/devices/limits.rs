@@ -5,6 +5,8 @@ use ferrocl_abi::frame;
 /// Also the limit in each dimension.
 pub const GROUP_SIZE: usize = frame::MAX_GROUP_SIZE as usize;
 pub const LOCAL_BYTES: u64 = 1 << 20;
+/// For one work-group.
+pub const PRIVATE_BYTES: u64 = 1 << 30;
 pub const PARAMETER_BYTES: usize = 4096;
 pub const CONSTANT_ARGUMENTS: u32 = 512;
 pub const CONSTANT_BYTES: u64 = 64 << 20;

@@ -1,19 +1,31 @@
 //! Contexts, queues, events, memory and programs, with no C handles and no error codes.
 
+mod ahead_of_time;
+pub mod cache;
 pub mod callbacks;
+mod compiler;
 pub mod context;
 pub mod error;
 pub mod event;
 pub mod image;
+pub mod kernel;
+pub mod launch;
 pub mod memory;
+pub mod printf;
+pub mod program;
 pub mod queue;
 pub mod sampler;
 pub mod shared_memory;
 pub mod transfer;
+mod tiers;
+pub mod toolchain;
+mod tuning;
 
 pub use context::Context;
 pub use error::Failure;
 pub use event::Event;
+pub use kernel::Kernel;
 pub use memory::Memory;
+pub use program::Program;
 pub use queue::{Command, Queue};
 pub use sampler::Sampler;

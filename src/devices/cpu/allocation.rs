@@ -36,6 +36,17 @@ impl Allocation {
         allocation.ok_or(OutOfMemory(bytes))
     }
 
+    pub fn zeroed(bytes: usize, alignment: usize) -> Result<Self, OutOfMemory> {
+        let allocation = Self::new(bytes, alignment)?;
+        if matches!(allocation.source, Source::Heap(_)) {
+            // SAFETY: the bytes were just allocated.
+            unsafe {
+                ptr::with_exposed_provenance_mut::<u8>(allocation.address).write_bytes(0, bytes)
+            };
+        }
+        Ok(allocation)
+    }
+
     pub fn address(&self) -> usize {
         self.address
     }

@@ -2,5 +2,10 @@
 
 pub mod allocation;
 pub mod detect;
+pub mod execution;
+mod float_environment;
+pub mod geometry;
+mod library;
+pub mod memory_file;
 pub mod pool;
 pub mod topology;

@@ -1,0 +1,126 @@
+//! Runs work-groups of a compiled kernel on the calling thread.
+
+use std::cell::Cell;
+use std::io;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::path::Path;
+use std::ptr;
+
+use ferrocl_abi::frame::{BLOCK_MARGIN, Entry, Frame, HostCall};
+use ferrocl_abi::protocol::Code;
+
+use super::allocation::{Allocation, OutOfMemory};
+use super::float_environment::KernelFloats;
+use super::geometry::{self, Grid};
+use super::library::Library;
+
+/// A thread keeps its scratch memory for the next launch unless it is larger than this.
+const KEPT_SCRATCH_BYTES: usize = 16 << 20;
+
+pub struct LoadedCode {
+    library: Library,
+    /// Without its object.
+    pub facts: Code,
+}
+
+impl LoadedCode {
+    pub fn new(mut code: Code, file: Option<&Path>, kernel: &str) -> io::Result<Self> {
+        let library = Library::load(&std::mem::take(&mut code.object), file, kernel)?;
+        Ok(Self { library, facts: code })
+    }
+
+    pub fn stack_bytes(&self) -> usize {
+        self.facts.memory.stack as usize
+    }
+}
+
+/// What a kernel is given, apart from its range. Whoever makes one keeps alive what it points to.
+pub struct Call {
+    pub arguments: Vec<u8>,
+    /// The address of the program's block of variables.
+    pub globals: usize,
+    pub local_bytes: u64,
+    pub host_call: HostCall,
+}
+
+/// The calling thread, ready to run groups of one launch.
+pub struct Executor<'a> {
+    frame: Frame,
+    entry: Entry,
+    scratch: Scratch,
+    _floats: KernelFloats,
+    borrows: PhantomData<(&'a Call, &'a LoadedCode)>,
+}
+
+impl<'a> Executor<'a> {
+    #[inline]
+    pub fn new(call: &'a Call, grid: &Grid, code: &'a LoadedCode) -> Result<Self, OutOfMemory> {
+        let frame = Frame {
+            global_size: grid.global,
+            global_offset: grid.offset,
+            local_size: grid.local,
+            group_count: grid.groups,
+            dimensions: grid.dimensions,
+            arguments: call.arguments.as_ptr(),
+            globals: ptr::with_exposed_provenance_mut(call.globals),
+            local_bytes: call.local_bytes,
+            private_bytes: code.facts.memory.private_bytes(grid.local).unwrap_or(u64::MAX),
+            host_call: call.host_call,
+            host: ptr::null(),
+        };
+        Ok(Self {
+            scratch: Scratch::for_frame(&frame)?,
+            frame,
+            entry: code.library.entry(),
+            _floats: KernelFloats::enter(),
+            borrows: PhantomData,
+        })
+    }
+
+    #[inline]
+    pub fn run(&mut self, groups: Range<u64>) {
+        assert!(
+            groups.start < groups.end && groups.end <= geometry::volume(self.frame.group_count)
+        );
+        let (local, private) = (self.scratch.local, self.scratch.private);
+        // SAFETY: the code is loaded, and the frame, the blocks and the groups are as `Entry`
+        // asks. Beyond that, a kernel is the application's own native code.
+        unsafe { (self.entry)(&self.frame, local, private, groups.start, groups.end) };
+    }
+}
+
+/// A thread's local and private blocks, with a margin before, between and after them.
+struct Scratch {
+    memory: Option<(Allocation, usize)>,
+    local: *mut u8,
+    private: *mut u8,
+}
+
+thread_local!(static KEPT: Cell<Option<(Allocation, usize)>> = const { Cell::new(None) });
+
+impl Scratch {
+    #[inline]
+    fn for_frame(frame: &Frame) -> Result<Self, OutOfMemory> {
+        let with_margin = |bytes: u64| {
+            (bytes as usize).div_ceil(BLOCK_MARGIN).saturating_add(1).saturating_mul(BLOCK_MARGIN)
+        };
+        let private_offset = with_margin(frame.local_bytes).saturating_add(BLOCK_MARGIN);
+        let needed = private_offset.saturating_add(with_margin(frame.private_bytes));
+        let kept = KEPT.try_with(Cell::take).ok().flatten().filter(|(_, size)| *size >= needed);
+        let memory = match kept {
+            Some(kept) => kept,
+            None => (Allocation::new(needed, BLOCK_MARGIN)?, needed),
+        };
+        let at = |offset| ptr::with_exposed_provenance_mut(memory.0.address() + offset);
+        Ok(Self { local: at(BLOCK_MARGIN), private: at(private_offset), memory: Some(memory) })
+    }
+}
+
+impl Drop for Scratch {
+    #[inline]
+    fn drop(&mut self) {
+        let memory = self.memory.take().filter(|(_, size)| *size <= KEPT_SCRATCH_BYTES);
+        _ = KEPT.try_with(|kept| kept.set(memory));
+    }
+}

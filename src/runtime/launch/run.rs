@@ -1,0 +1,217 @@
+//! Carries out a plan, times it, and changes to better code between groups.
+
+use std::iter::{Chain, Once};
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan};
+use crate::devices::cpu::allocation::OutOfMemory;
+use crate::devices::cpu::execution::{Executor, LoadedCode};
+use crate::devices::cpu::pool::{Chunks, Runner};
+use crate::devices::limits;
+use crate::process::{nanoseconds, stack_left};
+use crate::runtime::error::Failure;
+
+/// About how often, in nanoseconds, a thread looks for better code.
+const LOOK_EVERY: u64 = 500_000;
+/// A thread with this much quick work ahead waits for the optimizer and leaves it the core.
+const WORTH_WAITING: u64 = 150_000_000;
+/// A first work-item that takes less may only have paid for page faults.
+const TELLING_PROBE: u64 = 200_000;
+/// Better code may need more stack than the launch asked for. This much is left beyond that.
+const SPARE_STACK: usize = 64 << 10;
+
+/// The numbers of the chunks that one thread runs: at least one.
+type Claims<'a, 'b> = Chain<Once<u64>, &'a mut Chunks<'b>>;
+
+/// One run of a plan.
+struct Run<'a> {
+    plan: &'a Plan,
+    runner: &'a Runner<'a>,
+    /// Nanoseconds, summed over threads.
+    busy: AtomicU64,
+    /// The part of `busy` that the better version has heard of.
+    told: AtomicU64,
+    shortage: OnceLock<OutOfMemory>,
+}
+
+impl Plan {
+    #[inline]
+    pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        let (busy, told) = (AtomicU64::new(0), AtomicU64::new(0));
+        let run = Run { plan: self, runner, busy, told, shortage: OnceLock::new() };
+        let most_chunks = runner.threads() as u64 * MOST_CHUNKS_PER_THREAD;
+        match self.pace {
+            Pace::Alone => {
+                let next = run.begin_alone()?;
+                run.share(next, most_chunks)?;
+            }
+            Pace::Shared(chunks) => run.share(0, chunks)?,
+            Pace::Probed => {
+                run.probe()?;
+                run.share(0, most_chunks)?;
+            }
+        }
+        let busy = run.busy.into_inner();
+        self.kernel.tiers.record(self.items, busy);
+        if let Some(better) = &self.choice.better {
+            better.note_launch(busy.saturating_sub(run.told.into_inner()));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn best_code(&self) -> &LoadedCode {
+        let fits = |code: &&LoadedCode| {
+            let private_bytes = code.facts.memory.private_bytes(self.grid.local);
+            private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES)
+                && code.stack_bytes() + SPARE_STACK <= stack_left()
+        };
+        self.choice.better_code().filter(fits).unwrap_or(self.choice.code())
+    }
+}
+
+impl Run<'_> {
+    /// Runs groups on this thread while the launch is as small as predicted. Gives their number.
+    #[inline]
+    fn begin_alone(&self) -> Result<u64, Failure> {
+        let (plan, groups) = (self.plan, self.plan.groups());
+        let done = AtomicU64::new(groups);
+        self.on_threads(1, |_, start| {
+            let code = plan.best_code();
+            let mut executor = Executor::new(&plan.call, &plan.grid, code)?;
+            // With loops, this launch may be far longer than the last.
+            let trial = if code.facts.has_loops { groups.div_ceil(8) } else { groups };
+            executor.run(0..trial);
+            if trial < groups && nanoseconds() - start < ALONE {
+                executor.run(trial..groups);
+            } else {
+                done.store(trial, Relaxed);
+            }
+            Ok(())
+        })?;
+        Ok(done.into_inner())
+    }
+
+    fn probe(&self) -> Result<(), Failure> {
+        let plan = self.plan;
+        self.on_threads(1, |_, _| {
+            Executor::new(&plan.call, &plan.grid.with_local([1; 3]), plan.choice.code())?.run(0..1);
+            Ok(())
+        })?;
+        let time = self.busy.load(Relaxed);
+        let ahead = time.saturating_mul(plan.items - 1) / self.runner.threads() as u64;
+        if let Some(better) = &plan.choice.better
+            && time >= TELLING_PROBE
+            && ahead >= WORTH_WAITING
+        {
+            better.try_make();
+        }
+        Ok(())
+    }
+
+    /// Runs the groups from `first` on.
+    #[inline]
+    fn share(&self, first: u64, chunks: u64) -> Result<(), Failure> {
+        let groups = self.plan.groups() - first;
+        if groups == 0 {
+            return Ok(());
+        }
+        let count = chunks.min(groups);
+        let bound =
+            |chunk| first + (u128::from(groups) * u128::from(chunk) / u128::from(count)) as u64;
+        self.on_threads(count, |chunks, start| {
+            self.work(chunks.map(|chunk| bound(chunk)..bound(chunk + 1)), start)
+        })
+    }
+
+    /// One thread's part of a shared launch.
+    fn work(&self, runs: impl Iterator<Item = Range<u64>>, start: u64) -> Result<(), OutOfMemory> {
+        let plan = self.plan;
+        let mut code = plan.best_code();
+        let mut executor = Executor::new(&plan.call, &plan.grid, code)?;
+        let mut watch = Watch { start, looked: start, groups: 0, stride: 1 };
+        for mut groups in runs {
+            if groups.start == 0 && plan.pace == Pace::Probed {
+                for (cut, group) in plan.grid.rest_of_first_group() {
+                    Executor::new(&plan.call, &cut, code)?.run(group..group + 1);
+                }
+                groups.start = 1;
+            }
+            while !groups.is_empty() {
+                let may_improve =
+                    plan.choice.better.is_some() && std::ptr::eq(code, plan.choice.code());
+                let step = (groups.end - groups.start).min(if may_improve {
+                    watch.stride
+                } else {
+                    u64::MAX
+                });
+                executor.run(groups.start..groups.start + step);
+                groups.start += step;
+                if may_improve
+                    && self.look(&mut watch, step)
+                    && !std::ptr::eq(code, plan.best_code())
+                {
+                    drop(executor);
+                    code = plan.best_code();
+                    executor = Executor::new(&plan.call, &plan.grid, code)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts `groups` more as run on the first code, and says whether to look for better.
+    fn look(&self, watch: &mut Watch, groups: u64) -> bool {
+        let (plan, now) = (self.plan, nanoseconds());
+        watch.groups += groups;
+        if now - watch.looked < LOOK_EVERY {
+            watch.stride = watch.groups;
+            return false;
+        }
+        let Some(better) = &plan.choice.better else { return false };
+        self.told.fetch_add(now - watch.looked, Relaxed);
+        better.note_time(now - watch.looked);
+        let spent = now - watch.start;
+        let per_group = (spent / watch.groups).max(1);
+        let share = plan.groups() / self.runner.threads() as u64;
+        let ahead = per_group.saturating_mul(share.saturating_sub(watch.groups));
+        let is_sure = spent >= WORTH_WAITING / 16;
+        if is_sure && ahead >= WORTH_WAITING && plan.choice.is_quick() {
+            better.try_make();
+        }
+        (watch.looked, watch.stride) = (nanoseconds(), (LOOK_EVERY / per_group).max(1));
+        true
+    }
+
+    /// Calls `body` on each thread that takes part, with the time at which it began.
+    #[inline]
+    fn on_threads(
+        &self,
+        chunks: u64,
+        body: impl Fn(Claims, u64) -> Result<(), OutOfMemory> + Sync,
+    ) -> Result<(), Failure> {
+        self.runner.run(chunks, self.plan.choice.code().stack_bytes(), |claims| {
+            let Some(first) = claims.next() else { return };
+            let start = nanoseconds();
+            if let Err(shortage) = body(std::iter::once(first).chain(claims), start) {
+                _ = self.shortage.set(shortage);
+            }
+            self.busy.fetch_add(nanoseconds() - start, Relaxed);
+        })?;
+        self.shortage.get().map_or(Ok(()), |shortage| {
+            let name = &self.plan.kernel.signature().name;
+            Err(Failure::Resources(format!("kernel `{name}`: for its private memory, {shortage}")))
+        })
+    }
+}
+
+/// How one thread is getting on with the code that it began on.
+struct Watch {
+    start: u64,
+    looked: u64,
+    groups: u64,
+    /// How many groups to run before reading the clock again.
+    stride: u64,
+}

@@ -1,0 +1,220 @@
+//! The compiler behind the cache.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use blake3::Hash;
+use ferrocl_abi::options::BuildOptions;
+use ferrocl_abi::protocol::{
+    Code, CodeSettings, CompileRequest, Dependency, GenerateRequest, LinkRequest, Module, Request,
+    Response, Source,
+};
+use ferrocl_abi::signature::KernelSignature;
+use ferrocl_abi::target::Target;
+use serde::Serialize;
+
+use super::cache::Cache;
+use super::compiler::{Compiler, CompilerError};
+use super::tuning::Tuning;
+use crate::devices::target::Selection;
+use crate::devices::{features, installation};
+use crate::process::PerProcess;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{log}")]
+pub struct BuildFailure {
+    pub log: String,
+}
+
+impl From<CompilerError> for BuildFailure {
+    fn from(error: CompilerError) -> Self {
+        Self { log: format!("{}\n", error.to_string().trim_end()) }
+    }
+}
+
+/// An executable's IR, hashed once for the keys of all its code.
+pub struct Ir {
+    bytes: Vec<u8>,
+    hash: Hash,
+}
+
+impl Ir {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { hash: blake3::hash(&bytes), bytes }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+/// One kernel as machine code of one kind.
+#[derive(Clone, Copy)]
+pub struct CodeOrder<'a> {
+    pub ir: &'a Ir,
+    pub kernel: &'a KernelSignature,
+    pub target: &'a Target,
+    pub settings: &'a CodeSettings,
+}
+
+pub struct StoredCode {
+    pub code: Code,
+    /// A file with the code's object, if there is one that is safe to map.
+    pub file: Option<PathBuf>,
+}
+
+pub struct Toolchain {
+    compiler: Compiler,
+    cache: Option<Cache>,
+    /// Tells this build of the driver and the compiler from others.
+    build: Hash,
+}
+
+impl Toolchain {
+    /// None if no compiler is installed.
+    pub fn current() -> Option<&'static Self> {
+        static CURRENT: PerProcess<Option<Toolchain>> = PerProcess::new();
+        let open = || {
+            let executable = Selection::current().ok()?.compiler()?;
+            let files = [Some(executable.to_owned()), installation::own_file()];
+            let stamps = files.map(|file| {
+                let metadata = file?.metadata().ok()?;
+                Some((metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
+            });
+            Some(Toolchain {
+                compiler: Compiler::new(executable.into(), Tuning::current().compiler_limits),
+                cache: Cache::open().ok(),
+                build: hash_of(&(env!("CARGO_PKG_VERSION"), stamps)),
+            })
+        };
+        CURRENT.get_or_init(open).as_ref()
+    }
+
+    /// Relative paths start at the working directory.
+    pub fn compile(
+        &self,
+        source: Source,
+        options: BuildOptions,
+        executable: bool,
+    ) -> Result<Module, BuildFailure> {
+        let path = std::env::current_dir().unwrap_or_else(|_| "/".into());
+        let directory = path.as_os_str().as_bytes().to_vec().into();
+        let language_features = features::language_features();
+        // Otherwise the directory matters only through the dependencies, which are checked.
+        let debugged_in = options.has("-g").then_some(&directory);
+        let key =
+            self.key("compile", (&source, &options, executable, &language_features, debugged_in));
+        let request = CompileRequest { source, options, directory, executable, language_features };
+        self.module(&key, &path, Request::Compile(request))
+    }
+
+    pub fn link(&self, request: LinkRequest) -> Result<Module, BuildFailure> {
+        self.module(&self.key("link", &request), Path::new("/"), Request::Link(request))
+    }
+
+    /// Bypasses the cache.
+    pub fn generate(&self, request: GenerateRequest) -> Result<Code, BuildFailure> {
+        match self.compiler.ask(&Request::Generate(request))? {
+            Response::Code(code) => Ok(code),
+            other => Err(failure(other)),
+        }
+    }
+
+    pub fn code(&self, order: CodeOrder) -> Result<StoredCode, BuildFailure> {
+        let key = self.code_key(order);
+        let find = || self.find_code(&key);
+        self.find_or_make(&key, find, || {
+            let mut code = self.generate(GenerateRequest {
+                ir: order.ir.bytes().to_vec().into(),
+                kernel: order.kernel.clone(),
+                target: order.target.clone(),
+                settings: order.settings.clone(),
+                listings: false,
+            })?;
+            let file = self.cache.as_ref().and_then(|cache| {
+                let hash = cache.put_object(&code.object)?;
+                let object = std::mem::take(&mut code.object);
+                cache.put(&key, &(hash, &code));
+                code.object = object;
+                cache.mappable_path(&hash)
+            });
+            Ok(StoredCode { code, file })
+        })
+    }
+
+    pub fn cached_code(&self, order: CodeOrder) -> Option<StoredCode> {
+        self.find_code(&self.code_key(order))
+    }
+
+    fn find_code(&self, key: &Hash) -> Option<StoredCode> {
+        let cache = self.cache.as_ref()?;
+        let (hash, code): (Hash, Code) = cache.get(key)?;
+        let code = Code { object: cache.get_object(&hash)?.into(), ..code };
+        Some(StoredCode { code, file: cache.mappable_path(&hash) })
+    }
+
+    fn module(
+        &self,
+        key: &Hash,
+        directory: &Path,
+        request: Request,
+    ) -> Result<Module, BuildFailure> {
+        let find = || {
+            let module: Module = self.cache.as_ref()?.get(key)?;
+            module.dependencies.iter().all(|file| is_unchanged(file, directory)).then_some(module)
+        };
+        self.find_or_make(key, find, || match self.compiler.ask(&request)? {
+            Response::Module(module) => {
+                if let Some(cache) = self.cache.as_ref().filter(|_| module.cacheable) {
+                    cache.put(key, &module);
+                }
+                Ok(module)
+            }
+            other => Err(failure(other)),
+        })
+    }
+
+    /// Of all the threads and processes that miss the same key, one makes the result.
+    fn find_or_make<T>(
+        &self,
+        key: &Hash,
+        find: impl Fn() -> Option<T>,
+        make: impl FnOnce() -> Result<T, BuildFailure>,
+    ) -> Result<T, BuildFailure> {
+        if let Some(found) = find() {
+            return Ok(found);
+        }
+        let patience = Tuning::current().compiler_limits.time;
+        let _claim = self.cache.as_ref().and_then(|cache| cache.claim(key, patience));
+        find().map_or_else(make, Ok)
+    }
+
+    fn code_key(&self, order: CodeOrder) -> Hash {
+        self.key("generate", (order.ir.hash, order.kernel, order.target, order.settings))
+    }
+
+    fn key(&self, step: &str, inputs: impl Serialize) -> Hash {
+        hash_of(&(self.build, step, inputs))
+    }
+}
+
+fn hash_of(value: &impl Serialize) -> Hash {
+    blake3::hash(&postcard::to_stdvec(value).expect("plain data always has an encoding"))
+}
+
+fn is_unchanged(dependency: &Dependency, directory: &Path) -> bool {
+    let path = directory.join(OsStr::from_bytes(&dependency.path));
+    let contents = path.is_file().then(|| std::fs::read(&path).ok()).flatten();
+    contents.map(|bytes| blake3::hash(&bytes)) == dependency.contents
+}
+
+fn failure(response: Response) -> BuildFailure {
+    match response {
+        Response::Failure { log } => BuildFailure { log },
+        _ => BuildFailure {
+            log: "error: the compiler is of another release than the driver\n".into(),
+        },
+    }
+}
