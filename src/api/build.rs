@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ferrocl_abi::options::{BuildOptions, OptionError};
 
+use super::platform::Platform;
 use super::prelude::*;
 use super::program::{ProgramCallback, listed_devices};
 use crate::runtime::Program;
@@ -204,4 +205,9 @@ fn parts_for(device: &Ref<Device>, inputs: &[Borrowed<Program>]) -> Result<Vec<A
 #[entry_point(clUnloadCompiler)]
 fn unload_compiler() -> Result<()> {
     Ok(())
+}
+
+#[entry_point(clUnloadPlatformCompiler)]
+fn unload_platform_compiler(platform: Handle<Platform>) -> Result<()> {
+    platform.get().map(drop)
 }

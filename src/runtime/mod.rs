@@ -16,9 +16,9 @@ pub mod program;
 pub mod queue;
 pub mod sampler;
 pub mod shared_memory;
-pub mod transfer;
 mod tiers;
 pub mod toolchain;
+pub mod transfer;
 mod tuning;
 
 pub use context::Context;
