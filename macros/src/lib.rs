@@ -6,6 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{FnArg, Ident, ItemFn, Token, parse_macro_input};
 
 /// `#[entry_point(clName)]` adds an `extern "C"` function of that name, which is not exported.
+/// Further names, as of an extension that became core, get one each too.
 ///
 /// For a function that returns `Result<()>`, the shim returns the status. For any other `Result`
 /// it takes `errcode_ret` last and returns a pointer. With `#[entry_point(clName, no_status)]` it
@@ -14,7 +15,7 @@ use syn::{FnArg, Ident, ItemFn, Token, parse_macro_input};
 pub fn entry_point(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let words = parse_macro_input!(attribute with Punctuated::<Ident, Token![,]>::parse_terminated);
     let function = parse_macro_input!(item as ItemFn);
-    let (c_name, rust_name) = (&words[0], &function.sig.ident);
+    let rust_name = &function.sig.ident;
     let (names, types): (Vec<_>, Vec<_>) = function
         .sig
         .inputs
@@ -38,19 +39,23 @@ pub fn entry_point(attribute: TokenStream, item: TokenStream) -> TokenStream {
         (false, false) => (quote!(), quote!(-> *mut std::ffi::c_void), quote!(outcome.pointer)),
     };
 
+    let shims = words.iter().filter(|word| *word != "no_status").map(|c_name| {
+        quote! {
+            #[allow(non_snake_case)]
+            pub(crate) unsafe extern "C" fn #c_name(#(#names: #types,)* #last_parameter) #output {
+                let outcome = crate::api::shim::call(
+                    stringify!(#c_name),
+                    |visit| visit(&[#((stringify!(#names), &#names)),*]),
+                    || #rust_name(#(#names),*),
+                );
+                #ending
+            }
+        }
+    });
     quote! {
         #[allow(clippy::too_many_arguments)]
         #function
-
-        #[allow(non_snake_case)]
-        pub(crate) unsafe extern "C" fn #c_name(#(#names: #types,)* #last_parameter) #output {
-            let outcome = crate::api::shim::call(
-                stringify!(#c_name),
-                |visit| visit(&[#((stringify!(#names), &#names)),*]),
-                || #rust_name(#(#names),*),
-            );
-            #ending
-        }
+        #(#shims)*
     }
     .into()
 }

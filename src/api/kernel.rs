@@ -11,8 +11,6 @@ use crate::runtime::kernel::{KernelError, Value};
 use crate::runtime::program::Executable;
 use crate::runtime::{Kernel, Program};
 
-pub(crate) use clSetKernelArgSVMPointer as clSetKernelArgMemPointerINTEL;
-
 impl Kind for Kernel {
     const NAME: &str = "kernel";
     const INVALID: cl_int = CL_INVALID_KERNEL;
@@ -178,7 +176,7 @@ fn set_address(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> Result
     })
 }
 
-#[entry_point(clSetKernelArgSVMPointer)]
+#[entry_point(clSetKernelArgSVMPointer, clSetKernelArgMemPointerINTEL)]
 fn set_kernel_arg_svm_pointer(
     kernel: Handle<Kernel>,
     arg_index: cl_uint,

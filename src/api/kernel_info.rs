@@ -7,8 +7,6 @@ use super::prelude::*;
 use crate::runtime::Kernel;
 use crate::runtime::kernel::group_size_limit;
 
-pub(crate) use clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR;
-
 /// Most packets of work-items are this wide, or a part of it.
 const PREFERRED_MULTIPLE: u64 = 32;
 
@@ -119,7 +117,7 @@ fn get_kernel_work_group_info(
     }
 }
 
-#[entry_point(clGetKernelSubGroupInfo)]
+#[entry_point(clGetKernelSubGroupInfo, clGetKernelSubGroupInfoKHR)]
 fn get_kernel_sub_group_info(
     kernel: Handle<Kernel>,
     device: Handle<Device>,

@@ -5,8 +5,6 @@ use super::prelude::*;
 use crate::runtime::Kernel;
 use crate::runtime::launch::{LaunchError, Range};
 
-pub(crate) use clGetKernelSuggestedLocalWorkSize as clGetKernelSuggestedLocalWorkSizeKHR;
-
 #[cold]
 fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
     use LaunchError::*;
@@ -86,7 +84,7 @@ fn enqueue_task(
     submit(submission, &kernel, CL_COMMAND_TASK, &Range::TASK)
 }
 
-#[entry_point(clGetKernelSuggestedLocalWorkSize)]
+#[entry_point(clGetKernelSuggestedLocalWorkSize, clGetKernelSuggestedLocalWorkSizeKHR)]
 fn get_kernel_suggested_local_work_size(
     command_queue: Handle<Queue>,
     kernel: Handle<Kernel>,

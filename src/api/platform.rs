@@ -47,7 +47,7 @@ pub fn check_list<T>(capacity: cl_uint, array: Out<T>, count: Out<cl_uint>) -> R
     Ok(())
 }
 
-#[entry_point(clGetPlatformIDs)]
+#[entry_point(clGetPlatformIDs, clIcdGetPlatformIDsKHR)]
 fn get_platform_ids(
     num_entries: cl_uint,
     platforms: Out<Handle<Platform>>,
@@ -125,8 +125,6 @@ fn icd_set_platform_dispatch_data(
     platform.device.inspect(|device| device.header.dispatch_data.store(dispatch_data.0, Relaxed));
     Ok(())
 }
-
-pub(crate) use clGetPlatformIDs as clIcdGetPlatformIDsKHR;
 
 /// The symbols of `icd/exports.txt`.
 mod exports {

@@ -10,8 +10,6 @@ use crate::runtime::Program;
 use crate::runtime::program::{Build, Executable, Origin, Product, ProductKind, Status, spirv};
 use crate::sync::lock;
 
-pub(crate) use clCreateProgramWithIL as clCreateProgramWithILKHR;
-
 pub type ProgramCallback = Option<unsafe extern "C" fn(Handle<Program>, Address)>;
 
 impl Kind for Program {
@@ -68,7 +66,7 @@ fn create_program_with_source(
     Ok(Program::new(context.clone(), context.devices.clone(), Origin::Source(source)))
 }
 
-#[entry_point(clCreateProgramWithIL)]
+#[entry_point(clCreateProgramWithIL, clCreateProgramWithILKHR)]
 fn create_program_with_il(
     context: Handle<Context>,
     il: In<u8>,

@@ -48,7 +48,7 @@ fn create_command_queue(
     Ok(Queue::new(context.clone(), device, decode(properties)?, Vec::new()))
 }
 
-#[entry_point(clCreateCommandQueueWithProperties)]
+#[entry_point(clCreateCommandQueueWithProperties, clCreateCommandQueueWithPropertiesKHR)]
 fn create_command_queue_with_properties(
     context: Handle<Context>,
     device: Handle<Device>,
@@ -63,8 +63,6 @@ fn create_command_queue_with_properties(
     ensure!(size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for device-side queues");
     Ok(Queue::new(context.clone(), device, mode, list))
 }
-
-pub(crate) use clCreateCommandQueueWithProperties as clCreateCommandQueueWithPropertiesKHR;
 
 #[entry_point(clRetainCommandQueue)]
 fn retain_command_queue(command_queue: Handle<Queue>) -> Result<()> {
