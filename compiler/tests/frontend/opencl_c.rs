@@ -21,7 +21,8 @@ fn faults_are_named_with_their_line() {
     for (source, expected) in cases {
         assert_refused(&request(source, ""), expected);
     }
-    assert_refused(&request("kernel void k(read_only pipe int p) {}", "-cl-std=CL2.0"), "pipe");
+    let pipe = request("kernel void k(read_only pipe int p) {}", "-cl-std=CL2.0");
+    assert_refused(&pipe, "kernel 'k' has 'p', whose type is not supported");
 }
 
 #[test]

@@ -14,10 +14,14 @@ impl Text {
         while let [rest @ .., 0 | END_OF_FILE] = bytes {
             bytes = rest;
         }
-        let mut clean = Vec::with_capacity(bytes.len() + 1);
+        let mut clean = Vec::with_capacity(bytes.len() + 2);
         // A program may be several files, each with its mark, joined end to end.
         for line in bytes.split_inclusive(|&byte| byte == b'\n') {
             clean.extend_from_slice(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line));
+        }
+        // On a last line with no end, Clang takes quadratic time to work out columns.
+        if !clean.ends_with(b"\n") {
+            clean.push(b'\n');
         }
         clean.push(0);
         Self(clean)
