@@ -17,7 +17,10 @@ const ITEMS: usize = 4;
 
 fn assemble(text: &str) -> Vec<u8> {
     let mut command = Command::new("spirv-as");
-    command.args(["--target-env", "spv1.4", "-o", "-", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+        .args(["--target-env", "spv1.4", "-o", "-", "-"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut child = command.spawn().expect("spirv-as, from the package spirv-tools");
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
@@ -26,7 +29,10 @@ fn assemble(text: &str) -> Vec<u8> {
 }
 
 fn check(name: &str) {
-    let read = |name| fs::read_to_string(repository().join(format!("tests/language/spirv/{name}.spvasm"))).unwrap();
+    let read = |name| {
+        fs::read_to_string(repository().join(format!("tests/language/spirv/{name}.spvasm")))
+            .unwrap()
+    };
     let (mut module, fragment) = (read("frame"), read(name));
     let (mut section, mut expected) = ("", Vec::new());
     for line in fragment.lines() {
@@ -34,11 +40,15 @@ fn check(name: &str) {
         if module.contains(&format!("\n{line}\n")) && line.starts_with("; ") {
             section = line;
             continue;
-        } else if let Some((value, numbers)) = line.strip_prefix("; gives ").and_then(|rest| rest.split_once(':')) {
+        } else if let Some((value, numbers)) =
+            line.strip_prefix("; gives ").and_then(|rest| rest.split_once(':'))
+        {
             let row = expected.len();
-            let numbers: Vec<i32> = numbers.split_whitespace().map(|n| n.parse().unwrap()).collect();
+            let numbers: Vec<i32> =
+                numbers.split_whitespace().map(|n| n.parse().unwrap()).collect();
             expected.push((value, numbers));
-            writeln!(text, "%row{row} = OpFunctionCall %void %record %out %cursor {value}").unwrap();
+            writeln!(text, "%row{row} = OpFunctionCall %void %record %out %cursor {value}")
+                .unwrap();
         }
         module = module.replacen(&format!("\n{section}\n"), &format!("\n{text}{section}\n"), 1);
     }
@@ -47,7 +57,8 @@ fn check(name: &str) {
     let mut program = Program::create_from_il(&cl.context, &assemble(&module)).unwrap();
     if fragment.contains("SpecId 7") {
         // SAFETY: the value is as large as is said.
-        unsafe { program.set_specialization_constant(7, 4, std::ptr::from_ref(&5_i32).cast()) }.unwrap();
+        unsafe { program.set_specialization_constant(7, 4, std::ptr::from_ref(&5_i32).cast()) }
+            .unwrap();
     }
     let built = program.build(&[cl.device.id()], "");
     assert!(built.is_ok(), "{}", program.get_build_log(cl.device.id()).unwrap());

@@ -19,7 +19,8 @@ fn every_place_that_was_tried_is_a_dependency() {
     let header = b"\xef\xbb\xbf#pragma once\r\nint one() { return 1; }\r\n";
     fs::create_dir(directory.path().join("my dir")).unwrap();
     fs::write(directory.path().join("my dir/a.h"), header).unwrap();
-    let source = "#include \"a.h\"\n#include \"my dir/a.h\"\n#if __has_include(<b.h>)\n#error\n#endif";
+    let source =
+        "#include \"a.h\"\n#include \"my dir/a.h\"\n#if __has_include(<b.h>)\n#error\n#endif";
     let module = accepted(&request_in(directory.path(), source, "-I absent -I \"my dir\""));
 
     let found = |path: &str| {

@@ -13,7 +13,8 @@ fn link(ir: &str) -> Result<Vec<u8>, String> {
     let module = context.create_module_from_ir(text).unwrap();
     let (level, model) = (OptimizationLevel::None, CodeModel::Default);
     let target = Target::from_triple(&triple).unwrap();
-    let machine = target.create_target_machine(&triple, "", "", level, RelocMode::PIC, model).unwrap();
+    let machine =
+        target.create_target_machine(&triple, "", "", level, RelocMode::PIC, model).unwrap();
     let object = machine.write_to_memory_buffer(&module, FileType::Object).unwrap();
     link_shared(object.as_slice()).map_err(|failure| failure.0)
 }

@@ -5,18 +5,48 @@ use crate::{accepted, assert_refused, request};
 #[test]
 fn faults_are_named_with_their_line() {
     let cases = [
-        ("int f(int);\n\nkernel void k(global int *p) { *p = f(1); }", ":3:37: error: call to undefined function 'f'"),
-        ("__attribute__((overloadable)) int f(float2);\nkernel void k(global int *p) { *p = f(1.f); }", "undefined function 'f(float vector[2])'"),
-        ("float sqrtf(float);\nkernel void k(global float *p) { *p = sqrtf(*p); }", ":2:39: error: call to undefined function 'sqrtf'"),
-        ("extern constant int n;\nkernel void k(global int *p) { *p = n; }", ":2:37: error: use of undefined variable 'n'"),
-        ("int f(int n) {\nreturn n ? f(n - 1) : 0; }\nkernel void k() { f(2); }", ":2:12: error: recursive call to 'f'"),
-        ("void b();\nvoid a() { b(); }\nvoid b() { a(); }\nkernel void k() { a(); }", ":3:12: error: recursive call to 'a'"),
+        (
+            "int f(int);\n\nkernel void k(global int *p) { *p = f(1); }",
+            ":3:37: error: call to undefined function 'f'",
+        ),
+        (
+            "__attribute__((overloadable)) int f(float2);\nkernel void k(global int *p) { *p = f(1.f); }",
+            "undefined function 'f(float vector[2])'",
+        ),
+        (
+            "float sqrtf(float);\nkernel void k(global float *p) { *p = sqrtf(*p); }",
+            ":2:39: error: call to undefined function 'sqrtf'",
+        ),
+        (
+            "extern constant int n;\nkernel void k(global int *p) { *p = n; }",
+            ":2:37: error: use of undefined variable 'n'",
+        ),
+        (
+            "int f(int n) {\nreturn n ? f(n - 1) : 0; }\nkernel void k() { f(2); }",
+            ":2:12: error: recursive call to 'f'",
+        ),
+        (
+            "void b();\nvoid a() { b(); }\nvoid b() { a(); }\nkernel void k() { a(); }",
+            ":3:12: error: recursive call to 'a'",
+        ),
         ("kernel void k() {\nk(); }", ":2:1: error: recursive call to 'k'"),
-        ("kernel void k() {\n__asm__ volatile(\"nop\"); }", ":2:1: error: inline assembly is not supported"),
+        (
+            "kernel void k() {\n__asm__ volatile(\"nop\"); }",
+            ":2:1: error: inline assembly is not supported",
+        ),
         ("__asm__(\"nop\");", "assembly is not supported at program scope"),
-        ("kernel void k() {\n__builtin_trap(); }", ":2:1: error: the intrinsic 'llvm.trap' is not supported"),
-        ("kernel void k(int n) {\n*(volatile private char *)__builtin_alloca(n) = 1; }", ":2:27: error: private memory of variable size"),
-        ("__attribute__((intel_reqd_sub_group_size(5)))\nkernel void k() {}", ":2: error: kernel 'k' requires sub-groups of 5"),
+        (
+            "kernel void k() {\n__builtin_trap(); }",
+            ":2:1: error: the intrinsic 'llvm.trap' is not supported",
+        ),
+        (
+            "kernel void k(int n) {\n*(volatile private char *)__builtin_alloca(n) = 1; }",
+            ":2:27: error: private memory of variable size",
+        ),
+        (
+            "__attribute__((intel_reqd_sub_group_size(5)))\nkernel void k() {}",
+            ":2: error: kernel 'k' requires sub-groups of 5",
+        ),
     ];
     for (source, expected) in cases {
         assert_refused(&request(source, ""), expected);
@@ -50,12 +80,18 @@ fn old_habits_are_warnings_unless_asked() {
 #[test]
 fn macros_follow_the_version_and_the_device() {
     let cases = [
-        ("", "__OPENCL_C_VERSION__ == 120 && cl_khr_fp64 && cl_khr_extended_bit_ops && __IMAGE_SUPPORT__"),
+        (
+            "",
+            "__OPENCL_C_VERSION__ == 120 && cl_khr_fp64 && cl_khr_extended_bit_ops && __IMAGE_SUPPORT__",
+        ),
         ("", "!defined __opencl_c_generic_address_space && !defined cl_khr_gl_msaa_sharing"),
         ("-cl-std=CL1.0", "__OPENCL_C_VERSION__ == 100"),
         ("-cl-std=CL1.1", "__OPENCL_C_VERSION__ == 110"),
         ("-cl-std=CL2.0", "__OPENCL_C_VERSION__ == 200"),
-        ("-cl-std=CL3.0", "__OPENCL_C_VERSION__ == 300 && __opencl_c_subgroups && !defined __opencl_c_pipes"),
+        (
+            "-cl-std=CL3.0",
+            "__OPENCL_C_VERSION__ == 300 && __opencl_c_subgroups && !defined __opencl_c_pipes",
+        ),
         ("-cl-std=CL3.1", "__OPENCL_C_VERSION__ == CL_VERSION_3_1 && __OPENCL_VERSION__ == 310"),
         ("-cl-std=CLC++", "__OPENCL_CPP_VERSION__ == 100"),
         ("-cl-std=CLC++2021", "__OPENCL_CPP_VERSION__ == 202100"),
@@ -71,7 +107,9 @@ fn macros_follow_the_version_and_the_device() {
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let clean = "#define N \\\n 3 // cafe\nkernel void k(global int *p) { *p = N; }\n";
-    let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect();
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect()
+    };
     let saved: [Vec<u8>; 8] = [
         format!("\u{feff}{clean}").into(),
         clean.replace("kernel", "\u{feff}kernel").into(),

@@ -10,14 +10,20 @@ fn arguments_have_their_kinds_sizes_and_names() {
         kernel void k(global const volatile unsigned int *restrict a, constant pair *b, local char *c,
                       pair d, short3 e, write_only image2d_array_t f, sampler_t g, image2d_depth_t h) {}";
     let kernel = &signature(source, "").kernels[0];
-    let described: Vec<_> = kernel.arguments.iter().map(|a| (&*a.name, &*a.type_name, a.kind, a.size)).collect();
+    let described: Vec<_> =
+        kernel.arguments.iter().map(|a| (&*a.name, &*a.type_name, a.kind, a.size)).collect();
     let expected = [
         ("a", "uint*", ArgumentKind::Global, 8),
         ("b", "pair*", ArgumentKind::Constant, 8),
         ("c", "char*", ArgumentKind::Local, 8),
         ("d", "pair", ArgumentKind::Value, 32),
         ("e", "short3", ArgumentKind::Value, 8),
-        ("f", "image2d_array_t", ArgumentKind::Image(ImageKind::Image2dArray, ImageAccess::WriteOnly), 8),
+        (
+            "f",
+            "image2d_array_t",
+            ArgumentKind::Image(ImageKind::Image2dArray, ImageAccess::WriteOnly),
+            8,
+        ),
         ("g", "sampler_t", ArgumentKind::Sampler, 8),
         ("h", "image2d_depth_t", ArgumentKind::Image(ImageKind::Image2d, ImageAccess::ReadOnly), 8),
     ];
@@ -32,7 +38,8 @@ fn attributes_are_reported() {
     let source = "__attribute__((vec_type_hint(ushort8), reqd_work_group_size(2, 3 + 1, 1)))
         __attribute__((intel_reqd_sub_group_size(8))) kernel void k() {}";
     let kernel = &signature(source, "").kernels[0];
-    let expected = "reqd_work_group_size(2,4,1) intel_reqd_sub_group_size(8) vec_type_hint(ushort8)";
+    let expected =
+        "reqd_work_group_size(2,4,1) intel_reqd_sub_group_size(8) vec_type_hint(ushort8)";
     assert_eq!(kernel.attributes, expected);
     assert_eq!((kernel.required_group_size, kernel.sub_group_size()), (Some([2, 4, 1]), 8));
 }
@@ -45,7 +52,9 @@ fn traits_come_from_all_that_a_kernel_reaches() {
         kernel void calls() { shares(); say(); }
         kernel void lanes(global uint *p) { *p = get_sub_group_local_id(); }";
     let kernels = signature(source, "-cl-std=CL3.0").kernels;
-    let traits = kernels.iter().map(|k| (&*k.name, k.local_bytes, k.observes_groups, k.uses_sub_groups, k.uses_printf));
+    let traits = kernels
+        .iter()
+        .map(|k| (&*k.name, k.local_bytes, k.observes_groups, k.uses_sub_groups, k.uses_printf));
     let expected = [
         ("plain", 0, false, false, false),
         ("shares", 19, true, false, false),

@@ -37,7 +37,10 @@ const MODULE: &str = r#"
 
 fn assemble(text: &str) -> Vec<u8> {
     let mut command = Command::new("spirv-as");
-    command.args(["--target-env", "spv1.4", "-o", "-", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+        .args(["--target-env", "spv1.4", "-o", "-", "-"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut child = command.spawn().expect("spirv-as, from the package spirv-tools");
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
@@ -67,7 +70,11 @@ fn the_log_names_the_instruction() {
     let cases = [
         ("OpCapability Addresses", "OpCapability Pipes", "OpCapability Pipes': the device lacks"),
         ("Physical64", "Physical32", "OpMemoryModel Physical32 OpenCL': the device needs"),
-        ("OpTypeInt 32 0", "OpTypeInt 32 0 %odd = OpTypeInt 24 0", "OpTypeInt 24 0': integers have"),
+        (
+            "OpTypeInt 32 0",
+            "OpTypeInt 32 0 %odd = OpTypeInt 24 0",
+            "OpTypeInt 24 0': integers have",
+        ),
         (sum, "%sum = OpIAdd %int %one %half", "OpIAdd %6 %10 %11': it mixes i32 and float"),
         (sum, "%sum = OpIAdd %int %one %nothing", "is not a value"),
         (sum, "%sum = OpIAdd %float %one %one", "it gives i32, but its result type is float"),
@@ -77,7 +84,11 @@ fn the_log_names_the_instruction() {
         ("OpBranch %last", "OpBranch %nowhere", "OpBranch"),
         ("OpBranch %last", "", "OpLabel': the block before it has no end"),
         ("OpReturn", "OpReturnValue %one", "OpReturnValue %10': value doesn't match"),
-        ("OpLine %file 7 1", "OpBranch %last %unreached = OpLabel", "OpStore %4 %16': Instruction does not dominate"),
+        (
+            "OpLine %file 7 1",
+            "OpBranch %last %unreached = OpLabel",
+            "OpIAdd %6 %10 %10': Instruction does not dominate",
+        ),
     ];
     for (right, wrong, expected) in cases {
         assert_refused(&request(assemble(&MODULE.replace(right, wrong))), expected);

@@ -7,7 +7,8 @@ use inkwell::context::Context;
 use crate::{accepted, request};
 
 fn link(sources: &[&str]) -> Result<Module, Failure> {
-    let compile = |source| accepted(&CompileRequest { executable: false, ..request(source, "") }).ir;
+    let compile =
+        |source| accepted(&CompileRequest { executable: false, ..request(source, "") }).ir;
     let modules = sources.iter().map(compile).collect();
     frontend::link(&LinkRequest { modules, options: Default::default(), executable: true })
 }
@@ -19,8 +20,14 @@ fn link_errors_name_the_function() {
     let f = "int f(int x) { return x; }";
     assert!(log(&[caller]).contains(":2:37: error: call to undefined function 'f'"));
     assert!(log(&[caller, f, f]).contains("'f' is defined in more than one unit"));
-    assert!(log(&[caller, "float f(float x) { return x; }"]).contains("'f' is declared and defined with"));
-    assert!(log(&[caller, "kernel void k(); int f(int x) { return f(x); }"]).contains("recursive call to 'f'"));
+    assert!(
+        log(&[caller, "float f(float x) { return x; }"])
+            .contains("'f' is declared and defined with")
+    );
+    assert!(
+        log(&[caller, "kernel void k(); int f(int x) { return f(x); }"])
+            .contains("recursive call to 'f'")
+    );
 }
 
 #[test]
