@@ -16,7 +16,7 @@ OUT = target/release
 VENV = target/venv
 ON_DRIVER = OCL_ICD_VENDORS=$(abspath $(OUT))/libferrocl.so
 
-.PHONY: build demo test lint random-kernels build-packages test-packages
+.PHONY: build demo test lint random-kernels conformance build-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -32,6 +32,11 @@ test: test-packages build $(VENV)/ready
 
 random-kernels: build
 	$(OUT)/kernel-tester random --seed 1000 --count 20000
+
+# All of piglit, or with SUITE=FOLDER a built OpenCL-CTS.
+SUITE ?= /usr/lib/$(shell $(CC) -dumpmachine)/piglit
+conformance: test-packages build
+	$(PYTHON) tests/conformance/run.py $(SUITE) --jobs $(shell nproc)
 
 lint: build-packages $(VENV)/ready
 	$(CARGO) fmt --check
