@@ -24,6 +24,8 @@ const MODULE: &str = r#"
     %type = OpTypeFunction %void %pointer
     %one = OpConstant %int 1
     %half = OpConstant %float 0.5
+    %bool = OpTypeBool
+    %yes = OpConstantTrue %bool
     %main = OpFunction %void None %type
     %out = OpFunctionParameter %pointer
     %entry = OpLabel
@@ -86,7 +88,7 @@ fn the_log_names_the_instruction() {
         ("OpReturn", "OpReturnValue %one", "OpReturnValue %10': value doesn't match"),
         (
             "OpLine %file 7 1",
-            "OpBranch %last %unreached = OpLabel",
+            "OpBranchConditional %yes %side %last %side = OpLabel",
             "OpIAdd %6 %10 %10': Instruction does not dominate",
         ),
     ];

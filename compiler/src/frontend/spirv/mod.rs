@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod atomics;
+mod block_order;
 mod builtin_variables;
 mod calls;
 mod composites;
@@ -43,7 +44,7 @@ pub fn compile<'c>(
 ) -> std::result::Result<Module<'c>, Failure> {
     let instructions = parse::parse(binary).map_err(|reason| refusal(None, &reason))?;
     let mut translator = Translator::new(&instructions, constants);
-    for instruction in &instructions {
+    for instruction in block_order::in_translation_order(&instructions) {
         translator.translate(instruction).map_err(|reason| refusal(Some(instruction), &reason))?;
     }
     let uniform_groups = options.has("-cl-uniform-work-group-size");
