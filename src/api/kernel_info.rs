@@ -75,8 +75,9 @@ fn get_kernel_arg_info(
             })
         }
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
-            let bit = |is_set: bool, bit| if is_set { bit } else { 0 };
-            reply.value::<cl_kernel_arg_type_qualifier>(
+            // opencl-sys gives this type 32 bits, and the headers 64.
+            let bit = |is_set: bool, bit| if is_set { cl_bitfield::from(bit) } else { 0 };
+            reply.value::<cl_bitfield>(
                 bit(argument.is_const, CL_KERNEL_ARG_TYPE_CONST)
                     | bit(argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT)
                     | bit(argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
