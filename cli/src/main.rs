@@ -1,1 +1,52 @@
-fn main() {}
+//! The `ferrocl` command. Each subcommand is one file in `commands/`.
+
+mod commands;
+mod driver;
+mod output;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Tools for ferrocl, an OpenCL driver for CPUs
+#[derive(Parser)]
+#[command(name = "ferrocl", version, after_help = EXAMPLES)]
+enum Command {
+    Info(commands::info::Info),
+    Run(commands::run::Run),
+    Doctor(commands::doctor::Doctor),
+    Explain(commands::explain::Explain),
+    Compile(commands::compile::Compile),
+    Cache(commands::cache::CacheCommand),
+    Completions(commands::completions::Completions),
+    #[command(hide = true)]
+    Manual(commands::manual::Manual),
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  ferrocl doctor                     check the installation
+  ferrocl run -- python3 script.py   run a program on this driver
+  ferrocl explain blur.cl            see how a kernel is vectorized";
+
+fn main() -> ExitCode {
+    // SAFETY: no other thread runs yet. With the default action, a closed pipe ends the command
+    // quietly, where `println!` would panic.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+
+    let outcome = match Command::parse() {
+        Command::Info(command) => command.run(),
+        Command::Run(command) => command.run(),
+        Command::Doctor(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Compile(command) => command.run(),
+        Command::Cache(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Manual(command) => command.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("ferrocl: {}", format!("{error:#}").trim_end());
+        ExitCode::FAILURE
+    })
+}
