@@ -2,6 +2,7 @@
 
 mod batch;
 mod case;
+mod emulated;
 mod execute;
 mod files;
 mod formula;
@@ -19,6 +20,8 @@ use clap::Parser;
 enum Command {
     /// Run kernels whose launches and results are written in their comments
     Run(files::Files),
+    /// Compile those kernels for aarch64, and run them under qemu-aarch64
+    Aarch64(emulated::Emulated),
     /// Run random kernels against an interpreter, and shrink those that fail
     Random(random::Campaign),
     /// Print the random kernel of a seed, as a test
@@ -30,6 +33,7 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Run(files) => files.run(),
+        Command::Aarch64(emulated) => emulated.run(),
         Command::Random(campaign) => campaign.run(),
         Command::Show { seed } => {
             print!("{}", random::show(seed));

@@ -1,13 +1,18 @@
-use std::process::Command;
-
 fn kernel_tester(arguments: &[&str]) {
-    let status = Command::new(env!("CARGO_BIN_EXE_kernel-tester")).args(arguments).status();
-    assert!(status.unwrap().success());
+    let cache = tempfile::tempdir().unwrap();
+    let mut command =
+        ferrocl_test_support::command(env!("CARGO_BIN_EXE_kernel-tester"), cache.path());
+    assert!(command.args(arguments).status().unwrap().success());
 }
 
 #[test]
 fn written_kernels_give_their_results() {
     kernel_tester(&["run"]);
+}
+
+#[test]
+fn written_kernels_give_their_results_on_aarch64() {
+    kernel_tester(&["aarch64"]);
 }
 
 #[test]
