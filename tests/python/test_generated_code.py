@@ -1,0 +1,111 @@
+"""Guards the speed of generated code without timing it, through `ferrocl explain`."""
+
+import json
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+Explain = Callable[..., dict]
+
+PARAMETERS = "global float *out, global const float *in, global const int *map, int n"
+IDS = "int x = get_global_id(0), y = get_global_id(1), l = get_local_id(0);"
+SLOW_ACCESS = {"gather", "scatter", "checked-access", "serialized"}
+DIVERGENCE = {"divergent-branch", "divergent-loop"}
+
+# Bodies that need neither a mask nor an access for each lane.
+STRAIGHT = {
+    "streaming": "out[x] = in[x] * 2 + n;",
+    "size_t index": "size_t g = get_global_id(0); out[g] += in[g + 1];",
+    "rows": "out[y * n + x] = in[(y + 1) * n + x] + in[y * n + x + 1];",
+    "uniform loop": """
+        float sum = 0;
+        for (int k = 0; k < n; k++) sum += in[k] * in[k * n + x];
+        out[x] = sum;""",
+    "uniform branch": "if (n > 3) out[x] = in[x]; else out[x + 1] = 0;",
+    "source vectors": "((global float4 *)out)[x] = vload4(x, in) * (float4)(1, 2, 3, 4);",
+    "interleaved pairs": "out[x] = in[2 * x] * in[2 * x + 1];",
+    "math builtin": "out[x] = exp(in[x]) + sqrt(in[x]) + fmax(in[x], 1.0f);",
+    "private array": """
+        float a[40];
+        for (int k = 0; k < n; k++) a[k] = in[k * 64 + x];
+        out[x] = a[map[0]];""",
+    "index across barrier": """
+        local float tile[80];
+        tile[l] = in[x];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[x] = tile[l + n];""",
+}
+
+# Bodies that need masks, but no access for each lane.
+MASKED = {
+    "range guard": "if (x < n) out[x] = in[x];",
+    "data-dependent store": "if (in[x] > 0) out[x] = in[x];",
+    "data-dependent loop": "float v = in[x]; while (v < n) v = v * v + 2; out[x] = v;",
+    "tree reduction": """
+        local float part[64];
+        part[l] = in[x];
+        for (int s = n; s > 0; s >>= 1) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (l < s) part[l] += part[l + s];
+        }
+        if (l == 0) out[get_group_id(0)] = part[0];""",
+}
+
+
+@pytest.fixture
+def explain(ferrocl: Path, tmp_path: Path) -> Explain:
+    """The report on a kernel whose body starts on line 3."""
+
+    def run(body: str, *options: str, cpu: str = "avx2") -> dict:
+        source = tmp_path / "k.cl"
+        source.write_text(f"kernel void k({PARAMETERS}) {{\n{IDS}\n{body}\n}}\n")
+        command = [ferrocl, "explain", "--json", "--cpu", cpu, source, *options]
+        return json.loads(subprocess.check_output(command))["kernels"][0]
+
+    return run
+
+
+def kinds(report: dict) -> set[str]:
+    return {remark["kind"] for remark in report["remarks"]}
+
+
+@pytest.mark.parametrize("name", STRAIGHT)
+def test_no_gather_and_no_mask(explain: Explain, name: str) -> None:
+    report = explain(STRAIGHT[name], "--local", "64")
+    assert report["width"] >= 8, report
+    assert not kinds(report) & (SLOW_ACCESS | DIVERGENCE), report
+
+
+@pytest.mark.parametrize("name", MASKED)
+def test_no_gather(explain: Explain, name: str) -> None:
+    report = explain(MASKED[name], "--local", "64")
+    assert report["width"] >= 8, report
+    assert not kinds(report) & SLOW_ACCESS, report
+
+
+def test_remarks_name_their_lines(explain: Explain) -> None:
+    body = """float v = in[map[x]];
+        for (int k = 0; k < n; k++) v = exp(v) * sqrt(v) + 1;
+        while (v < n) v = v * v + 2;
+        out[map[x] + 1] = v;"""
+    remarks = {(remark["line"], remark["kind"]) for remark in explain(body)["remarks"]}
+    assert {(3, "gather"), (5, "divergent-loop"), (6, "scatter")} <= remarks
+    assert not any(line == 4 for line, _ in remarks)
+
+
+def test_short_rows_share_a_packet(explain: Explain) -> None:
+    body = "out[y * n + x] = exp(in[y * n + x]);"
+    columns, rows = explain(body, "--local", "4x16")["packet"]
+    assert columns <= 4 and columns * rows >= 8
+
+
+def test_width_follows_the_registers(explain: Explain) -> None:
+    for cpu, lanes in (("sse2", 4), ("avx2", 8), ("avx512", 16), ("neon", 4)):
+        assert explain(STRAIGHT["uniform loop"], cpu=cpu)["width"] >= lanes, cpu
+
+
+def test_a_scalar_kernel_has_a_reason(explain: Explain) -> None:
+    report = explain("out[0] = in[0];", "--local", "1")
+    assert report["width"] == 1 and report["scalar_because"]
