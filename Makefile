@@ -1,14 +1,19 @@
-# make           builds the driver, the compiler and the command into target/release
-# make demo      runs a kernel through the ICD loader
-# make test      runs the tests
-# make lint      checks format, lints and types
+# make              builds the driver, the compiler and the command into target/release
+# make driver       builds all but the compiler, and so needs no LLVM
+# make demo         runs a kernel through the ICD loader
+# make test         runs the tests; `make conformance` and `make random-kernels` are the long ones
+# make lint         checks format, lints and types
+# make install      installs into PREFIX, under DESTDIR; also install-driver and uninstall
+# make deb          builds Debian packages into target/debian; `make deb-test` tries them
 #
 # Each installs the Debian packages that it needs, if they are missing.
 
 BUILD_PACKAGES = g++ pkg-config clang-22 lld-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev \
 	liblld-22-dev libpolly-22-dev libffi-dev libxml2-dev libzstd-dev zlib1g-dev \
 	ocl-icd-opencl-dev opencl-c-headers
-TEST_PACKAGES = python3-venv clinfo gdb libmpfr-dev piglit spirv-tools valgrind
+TEST_PACKAGES = python3-venv clinfo gdb libmpfr-dev piglit spirv-tools valgrind \
+	openmpi-bin qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross
+DEB_PACKAGES = build-essential cargo-web debhelper fakeroot lintian rustc-web
 
 CARGO ?= cargo
 PYTHON ?= python3
@@ -16,11 +21,23 @@ OUT = target/release
 VENV = target/venv
 ON_DRIVER = OCL_ICD_VENDORS=$(abspath $(OUT))/libferrocl.so
 
+PREFIX ?= /usr/local
+# The loader reads one folder for the whole system. Any other prefix is left self-contained.
+VENDORDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
+STAGE = $(DESTDIR)$(PREFIX)
+WRITE = install -D -m 644 /dev/stdin
+# Under sudo there is seldom a Cargo, and what was built before is installed.
+if_cargo = $(if $(shell command -v $(CARGO)),$1)
+
+.PHONY: driver install install-driver install-files uninstall deb deb-test
 .PHONY: build demo test lint random-kernels conformance build-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
 	$(CARGO) build --release --locked
+
+driver:
+	$(CARGO) build --release --locked -p ferrocl -p ferrocl-cli
 
 demo: build
 	$(CC) -O2 -Wall -o $(OUT)/demo examples/c/mandelbrot.c -lOpenCL
@@ -44,6 +61,37 @@ lint: build-packages $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+
+install: $(call if_cargo,build) install-files
+	install -D $(OUT)/ferrocl-compiler "$(STAGE)/libexec/ferrocl/ferrocl-compiler"
+
+install-driver: $(call if_cargo,driver) install-files
+
+install-files:
+	install -D -m 644 $(OUT)/libferrocl.so "$(STAGE)/lib/ferrocl/libferrocl.so"
+	install -D $(OUT)/ferrocl "$(STAGE)/bin/ferrocl"
+	umask 022 && $(OUT)/ferrocl manual "$(STAGE)/share/man/man1"
+	$(OUT)/ferrocl completions bash | $(WRITE) "$(STAGE)/share/bash-completion/completions/ferrocl"
+	$(OUT)/ferrocl completions zsh | $(WRITE) "$(STAGE)/share/zsh/site-functions/_ferrocl"
+	$(OUT)/ferrocl completions fish | $(WRITE) "$(STAGE)/share/fish/vendor_completions.d/ferrocl.fish"
+	printf %s "$(PREFIX)/lib/ferrocl/" | cat - icd/ferrocl.icd | \
+		$(WRITE) "$(DESTDIR)$(VENDORDIR)/ferrocl.icd"
+
+uninstall:
+	rm -f "$(DESTDIR)$(VENDORDIR)/ferrocl.icd" "$(STAGE)/bin/ferrocl" \
+		"$(STAGE)/share/man/man1/ferrocl.1" "$(STAGE)"/share/man/man1/ferrocl-*.1 \
+		"$(STAGE)/share/bash-completion/completions/ferrocl" \
+		"$(STAGE)/share/zsh/site-functions/_ferrocl" \
+		"$(STAGE)/share/fish/vendor_completions.d/ferrocl.fish"
+	rm -rf "$(STAGE)/lib/ferrocl" "$(STAGE)/libexec/ferrocl"
+
+deb: build-packages
+	@packaging/install-missing $(DEB_PACKAGES)
+	packaging/build-debs
+
+deb-test:
+	@packaging/install-missing debootstrap
+	packaging/test-debs
 
 build-packages:
 	@packaging/install-missing $(BUILD_PACKAGES)
