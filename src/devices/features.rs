@@ -6,7 +6,8 @@ pub type Version = [u32; 3];
 pub const OPENCL: Version = [3, 1, 0];
 /// `-cl-std=CL2.0` is accepted too, but listing it would promise pipes and device-side enqueue.
 pub const OPENCL_C: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0], [3, 1, 0]];
-pub const CXX_FOR_OPENCL: Version = [2021, 0, 0];
+/// What `-cl-std=CLC++` selects. `CLC++2021` works too, but has no number in this form.
+pub const CXX_FOR_OPENCL: Version = [1, 0, 0];
 pub const SPIRV: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [1, 3, 0], [1, 4, 0]];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

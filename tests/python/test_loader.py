@@ -1,0 +1,74 @@
+"""What loaders and a process's variables ask of the driver."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ICD2_TAG = 0x4F50454E434C3331
+
+# Does what a cl_khr_icd 2.0 loader does, and prints the first two words of each object.
+NEW_LOADER = """
+import os
+from ctypes import *
+
+driver = CDLL(os.environ["OCL_ICD_VENDORS"])
+driver.clGetExtensionFunctionAddress.restype = c_void_p
+def function(address):
+    return lambda *values: CFUNCTYPE(c_void_p, *[c_void_p] * len(values))(address)(*values)
+def extension(name):
+    return function(driver.clGetExtensionFunctionAddress(name))
+def core(name):
+    return function(extension(b"clIcdGetFunctionAddressForPlatformKHR")(platform, name))
+
+platform, device = c_void_p(), c_void_p()
+extension(b"clIcdGetPlatformIDsKHR")(1, byref(platform), None)
+extension(b"clIcdSetPlatformDispatchDataKHR")(platform, 1234)
+core(b"clGetDeviceIDs")(platform, 2, 1, byref(device), None)
+context = core(b"clCreateContext")(None, 1, byref(device), None, None, None)
+event = core(b"clCreateUserEvent")(context, None)
+print(*[(c_size_t * 2).from_address(it)[1] for it in (platform.value, device.value, context, event)])
+print(*(c_size_t * 150).from_address(c_size_t.from_address(event).value))
+"""
+
+BAD_BUFFER = """
+import pyopencl as cl
+try:
+    cl.Buffer(cl.create_some_context(False), 0, 1 << 60)
+except cl.Error:
+    pass
+"""
+
+
+def test_exports_are_those_listed(root: Path) -> None:
+    library = root / "target/release/libferrocl.so"
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", "-j", library], text=True)
+    assert symbols.split() == (root / "icd/exports.txt").read_text().split()
+
+
+def test_new_loaders_get_their_data_and_every_slot_is_filled(
+    run_python: Callable[..., str],
+) -> None:
+    data, table = ([*map(int, line.split())] for line in run_python(NEW_LOADER).splitlines())
+    assert data == [1234] * 4
+    assert [index for index, slot in enumerate(table) if slot == ICD2_TAG] == [0, 31]
+    assert all(table)
+
+
+def test_the_device_can_pose_as_a_gpu(run_python: Callable[..., str]) -> None:
+    script = """
+import pyopencl as cl
+platform, = cl.get_platforms()
+print([len(platform.get_devices(kind)) for kind in (cl.device_type.CPU, cl.device_type.GPU)])
+"""
+    assert run_python(script) == "[1, 0]\n"
+    assert run_python(script, FERROCL_DEVICE_TYPE="gpu") == "[0, 1]\n"
+
+
+def test_errors_are_printed_only_on_request() -> None:
+    def errors(level: str) -> str:
+        command = ["env", f"FERROCL_LOG={level}", sys.executable, "-c", BAD_BUFFER]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+    assert errors("") == ""
+    assert f"ferrocl: clCreateBuffer: size is {1 << 60}, and must be from 1 to " in errors("error")
