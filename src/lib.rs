@@ -1,7 +1,5 @@
 //! The ferrocl OpenCL driver. `ARCHITECTURE.md` is the map.
 
-#![allow(dead_code, unused_imports)]
-
 mod api;
 pub mod devices;
 pub mod object;

@@ -27,7 +27,8 @@ extension(b"clIcdSetPlatformDispatchDataKHR")(platform, 1234)
 core(b"clGetDeviceIDs")(platform, 2, 1, byref(device), None)
 context = core(b"clCreateContext")(None, 1, byref(device), None, None, None)
 event = core(b"clCreateUserEvent")(context, None)
-print(*[(c_size_t * 2).from_address(it)[1] for it in (platform.value, device.value, context, event)])
+objects = platform.value, device.value, context, event
+print(*[(c_size_t * 2).from_address(it)[1] for it in objects])
 print(*(c_size_t * 150).from_address(c_size_t.from_address(event).value))
 """
 

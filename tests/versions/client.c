@@ -122,7 +122,8 @@ int main(void) {
     CHECK(clSetKernelArg(scale, 2, sizeof buffer, &buffer));
     CHECK(clSetKernelArg(total, 0, sizeof buffer, &buffer));
 
-    CHECK(clEnqueueNDRangeKernel(queue, scale, 2, NULL, (size_t[]){SIDE, SIDE}, NULL, 0, NULL, NULL));
+    size_t range[] = {SIDE, SIDE};
+    CHECK(clEnqueueNDRangeKernel(queue, scale, 2, NULL, range, NULL, 0, NULL, NULL));
     order_commands();
 #if VERSION < 200
     CHECK(clEnqueueTask(queue, total, 0, NULL, NULL));

@@ -2,12 +2,26 @@
 
 use std::alloc::{self, Layout};
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::devices::limits::BUFFER_ALIGNMENT;
+use crate::process::PerProcess;
+use crate::sync::lock;
 
 const HUGE_PAGE: usize = 2 << 20;
 const PAGE: usize = 4096;
+
+/// Equal indices of buffers that all began a huge page would share their cache sets, so each
+/// starts at one of this many offsets.
+const COLOURS: usize = 16;
+const COLOUR_STEP: usize = PAGE + 256;
+
+/// Array libraries make and drop a buffer for each operation, and clearing fresh pages takes as
+/// long as a simple kernel does. So the latest mappings are kept, up to these limits.
+const SPARE_BYTES: usize = 256 << 20;
+const SPARE_COUNT: usize = 16;
+static SPARES: PerProcess<Mutex<Vec<Mapping>>> = PerProcess::new();
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("{0} bytes could not be allocated")]
@@ -16,34 +30,33 @@ pub struct OutOfMemory(pub usize);
 /// Uninitialized memory. Addresses are exposed, since kernels and applications use them freely.
 pub struct Allocation {
     address: usize,
-    source: Source,
+    source: Option<Source>,
 }
 
 enum Source {
     Heap(Layout),
-    Mapping { start: usize, bytes: usize },
+    Mapping(Mapping),
 }
 
 impl Allocation {
     /// `alignment` is a power of two, or 0 for that of a buffer.
     pub fn new(bytes: usize, alignment: usize) -> Result<Self, OutOfMemory> {
         let alignment = alignment.max(BUFFER_ALIGNMENT);
-        let allocation = if bytes >= HUGE_PAGE / 2 && alignment <= HUGE_PAGE {
-            Self::on_huge_pages(bytes, alignment)
-        } else {
-            Self::on_heap(bytes, alignment)
+        let is_large = bytes >= HUGE_PAGE / 2 && alignment <= HUGE_PAGE;
+        let attempt = || {
+            if is_large { Self::mapped(bytes, alignment) } else { Self::on_heap(bytes, alignment) }
         };
-        allocation.ok_or(OutOfMemory(bytes))
+        let without_spares = || {
+            spares(Vec::clear);
+            attempt()
+        };
+        attempt().or_else(without_spares).ok_or(OutOfMemory(bytes))
     }
 
     pub fn zeroed(bytes: usize, alignment: usize) -> Result<Self, OutOfMemory> {
         let allocation = Self::new(bytes, alignment)?;
-        if matches!(allocation.source, Source::Heap(_)) {
-            // SAFETY: the bytes were just allocated.
-            unsafe {
-                ptr::with_exposed_provenance_mut::<u8>(allocation.address).write_bytes(0, bytes)
-            };
-        }
+        // SAFETY: the bytes were just allocated.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(allocation.address).write_bytes(0, bytes) };
         Ok(allocation)
     }
 
@@ -56,45 +69,104 @@ impl Allocation {
         let layout = Layout::from_size_align(bytes.max(1), alignment).ok()?.pad_to_align();
         // SAFETY: the size is not zero.
         let address = unsafe { alloc::alloc(layout) }.expose_provenance();
-        (address != 0).then(|| Self { address, source: Source::Heap(layout) })
+        (address != 0).then(|| Self { address, source: Some(Source::Heap(layout)) })
     }
 
-    fn on_huge_pages(bytes: usize, alignment: usize) -> Option<Self> {
-        // Equal indices of buffers that all began a huge page would share their cache sets.
+    fn mapped(bytes: usize, alignment: usize) -> Option<Self> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let colour = COUNT.fetch_add(1, Ordering::Relaxed) * 5 % 16;
-        let offset = (colour * (PAGE + 256)).next_multiple_of(alignment);
-
-        // A last huge page is worth its waste when at least half of it is used.
-        let used = bytes.checked_add(offset)?.checked_next_multiple_of(PAGE)?;
-        let huge = used.checked_add(HUGE_PAGE / 2)? / HUGE_PAGE * HUGE_PAGE;
-        let mapped = used.max(huge).checked_add(HUGE_PAGE)?;
-        let (protection, flags) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a new anonymous mapping overlaps nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), mapped, protection, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return None;
-        }
-        let aligned = start.expose_provenance().next_multiple_of(HUGE_PAGE);
-        // SAFETY: the range lies in the mapping. Where the advice is refused, small pages serve.
-        unsafe { libc::madvise(start.with_addr(aligned), huge, libc::MADV_HUGEPAGE) };
-        let source = Source::Mapping { start: start.addr(), bytes: mapped };
-        Some(Self { address: aligned + offset, source })
+        let colour = COUNT.fetch_add(1, Ordering::Relaxed) * 5 % COLOURS;
+        let offset = colour * COLOUR_STEP / alignment * alignment;
+        let room =
+            bytes.checked_add(COLOURS * COLOUR_STEP)?.checked_next_multiple_of(HUGE_PAGE / 2)?;
+        let spare = spares(|spares| {
+            let index = spares.iter().rposition(|spare| spare.room == room)?;
+            Some(spares.remove(index))
+        });
+        let mapping = spare.or_else(|| Mapping::new(room))?;
+        Some(Self { address: mapping.aligned() + offset, source: Some(Source::Mapping(mapping)) })
     }
+}
+
+fn spares<T>(action: impl FnOnce(&mut Vec<Mapping>) -> T) -> T {
+    action(&mut lock(SPARES.get_or_init(Mutex::default)))
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        match self.source {
+        match self.source.take() {
             // SAFETY: allocated with this layout, and freed once.
-            Source::Heap(layout) => unsafe {
+            Some(Source::Heap(layout)) => unsafe {
                 alloc::dealloc(ptr::with_exposed_provenance_mut(self.address), layout);
             },
-            // SAFETY: the whole of a mapping that nothing else owns.
-            Source::Mapping { start, bytes } => unsafe {
-                libc::munmap(ptr::with_exposed_provenance_mut(start), bytes);
-            },
+            Some(Source::Mapping(mapping)) if mapping.room <= SPARE_BYTES => {
+                // The system takes the pages back if it runs short.
+                mapping.advise(mapping.room, libc::MADV_FREE);
+                spares(|spares| {
+                    spares.push(mapping);
+                    while spares.len() > SPARE_COUNT
+                        || spares.iter().map(|spare| spare.room).sum::<usize>() > SPARE_BYTES
+                    {
+                        spares.remove(0);
+                    }
+                });
+            }
+            _ => {}
         }
+    }
+}
+
+/// Anonymous memory with `room` bytes from the start of a huge page.
+struct Mapping {
+    start: usize,
+    room: usize,
+}
+
+impl Mapping {
+    fn new(room: usize) -> Option<Self> {
+        let (protection, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let bytes = room.checked_add(HUGE_PAGE)?;
+        // SAFETY: a new anonymous mapping overlaps nothing.
+        let start = unsafe { libc::mmap(ptr::null_mut(), bytes, protection, flags, -1, 0) };
+        let mapping =
+            (start != libc::MAP_FAILED).then(|| Self { start: start.expose_provenance(), room })?;
+        // A last huge page is left out unless at least half of it is used.
+        mapping.advise(room / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE);
+        Some(mapping)
+    }
+
+    fn aligned(&self) -> usize {
+        self.start.next_multiple_of(HUGE_PAGE)
+    }
+
+    /// Advice that the system refuses only costs time.
+    fn advise(&self, bytes: usize, advice: libc::c_int) {
+        // SAFETY: the range lies in the mapping, whose contents nobody needs at this point.
+        unsafe { libc::madvise(ptr::with_exposed_provenance_mut(self.aligned()), bytes, advice) };
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the whole of a mapping that nothing else owns.
+        unsafe {
+            libc::munmap(ptr::with_exposed_provenance_mut(self.start), self.room + HUGE_PAGE)
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_allocations_are_aligned_and_start_in_different_cache_sets() {
+        let allocations = [(); 4].map(|()| Allocation::new(4 << 20, 0).unwrap());
+        let mut offsets = allocations.each_ref().map(|allocation| allocation.address() % PAGE);
+        offsets.sort_unstable();
+        assert!(offsets.windows(2).all(|pair| pair[0] < pair[1]));
+        assert!(offsets.iter().all(|offset| offset % BUFFER_ALIGNMENT == 0));
+        assert_eq!(Allocation::new(4 << 20, 1 << 16).unwrap().address() % (1 << 16), 0);
+        assert!(Allocation::new(usize::MAX - PAGE, 0).is_err());
     }
 }

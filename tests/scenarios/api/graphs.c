@@ -108,7 +108,8 @@ static void *grow(void *argument) {
         pthread_mutex_lock(&graph.lock);
         add_node(&seed);
         // Half of the waits are for the newest node, which is the likeliest to be unfinished.
-        int action = rand_r(&seed) % 12, chosen = action % 2 ? graph.count - 1 : rand_r(&seed) % graph.count;
+        int action = rand_r(&seed) % 12;
+        int chosen = action % 2 ? graph.count - 1 : rand_r(&seed) % graph.count;
         if (action < 3)
             set_user_events(chosen + 1);
         pthread_mutex_unlock(&graph.lock);

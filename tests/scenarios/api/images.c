@@ -27,12 +27,13 @@ static void fill_corner(cl_mem_object_type type, const size_t extent[3], size_t 
     EXPECT(row == ROW * 4 && slice == description.image_slice_pitch);
 
     size_t pixels = extent[0] * extent[1] * extent[2];
-    cl_mem copy = CREATE(clCreateImage, cl.context, CL_MEM_COPY_HOST_PTR, &RGBA8, &description, host);
+    cl_mem copy =
+        CREATE(clCreateImage, cl.context, CL_MEM_COPY_HOST_PTR, &RGBA8, &description, host);
     CHECK(clEnqueueReadImage(cl.queue, copy, CL_TRUE, zero, extent, 0, 0, packed, NO_EVENTS));
     for (size_t i = 0; i < pixels; i++)
         EXPECT(packed[i] == (i == 0 || i >= pixels - 2 ? 0x04ff0201 : 0));
-    REFUSE(CL_INVALID_VALUE,
-           clEnqueueReadImage(cl.queue, copy, CL_TRUE, last, SIZES(1, 2, 1), 0, 0, host, NO_EVENTS));
+    REFUSE(CL_INVALID_VALUE, clEnqueueReadImage(cl.queue, copy, CL_TRUE, last, SIZES(1, 2, 1), 0, 0,
+                                                host, NO_EVENTS));
     REFUSE(CL_INVALID_VALUE, clEnqueueReadImage(cl.queue, copy, CL_TRUE, SIZES(-1, 0, 0),
                                                 SIZES(2, 1, 1), 0, 0, host, NO_EVENTS));
     CHECK(clReleaseMemObject(image) | clReleaseMemObject(copy));
@@ -94,6 +95,7 @@ SCENARIO(api_bad_images_and_samplers) {
     cl_sampler_properties list[] = {CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0};
     cl_sampler sampler = CREATE(clCreateSamplerWithProperties, cl.context, list);
     EXPECT(INFO(clGetSamplerInfo, sampler, cl_uint, CL_SAMPLER_FILTER_MODE) == CL_FILTER_LINEAR);
-    EXPECT(INFO(clGetSamplerInfo, sampler, cl_uint, CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_CLAMP);
+    EXPECT(INFO(clGetSamplerInfo, sampler, cl_uint, CL_SAMPLER_ADDRESSING_MODE) ==
+           CL_ADDRESS_CLAMP);
     CHECK(clReleaseSampler(sampler));
 }

@@ -100,8 +100,11 @@ impl Shared {
         self.occupied() > self.threads()
     }
 
-    fn leave_idle(&self) {
-        self.idle.fetch_sub(1, SeqCst);
+    /// The last idle worker to join a job has another look after the list.
+    fn leave_idle(self: &Arc<Self>) {
+        if self.idle.fetch_sub(1, SeqCst) == 1 {
+            self.attend(&mut self.state());
+        }
     }
 
     fn take_urgent(self: &Arc<Self>, at_once: bool) -> Option<Task> {
@@ -119,7 +122,7 @@ impl Shared {
         }
         let mut state = self.state();
         let (_, task) = state.tasks.pop_front()?;
-        self.leave_idle();
+        self.idle.fetch_sub(1, SeqCst);
         self.attend(&mut state);
         Some(task)
     }
