@@ -2,9 +2,19 @@
 
 pub mod builtins;
 pub mod frontend;
+mod generate;
+mod ir;
+mod lanes;
+mod lift;
 pub mod lld;
+mod llvm;
+mod memory;
+mod normalize;
+mod quick;
 pub mod serve;
 mod shim;
+mod vectorize;
+mod workgroup;
 
 /// Why a request failed, worded for the build log.
 #[derive(Debug, thiserror::Error)]

@@ -13,6 +13,7 @@ use std::{panic, thread};
 
 use ferrocl_abi::protocol::{self, Request, Response};
 
+use crate::generate::generate;
 use crate::{Failure, frontend};
 
 /// Only the pages that get used cost memory. The smaller sizes are for a tight `ulimit -v`.
@@ -24,7 +25,7 @@ pub fn answer(request: &Request) -> Response {
     let result = match request {
         Request::Compile(request) => frontend::compile(request).map(Response::Module),
         Request::Link(request) => frontend::link(request).map(Response::Module),
-        Request::Generate(_) => Err(Failure("error: this compiler has no back end\n".into())),
+        Request::Generate(request) => generate(request).map(Response::Code),
     };
     result.unwrap_or_else(|Failure(log)| Response::Failure { log })
 }

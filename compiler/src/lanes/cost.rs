@@ -1,0 +1,295 @@
+//! Estimates the cycles that a packet takes, on an out-of-order core with 256-bit registers or so.
+//! The figures only need to rank packets for one kernel.
+
+use cranelift_codegen::entity::SecondaryMap;
+use ferrocl_abi::target::Variant;
+use rustc_hash::FxHashMap;
+
+use super::accesses::{Bundle, bundles};
+use super::{Packet, Scope, Shapes, Stride};
+use crate::ir::graph::Graph;
+use crate::ir::*;
+
+const ITERATIONS: f64 = 24.0;
+const SCALAR_OP: f64 = 0.25;
+const VECTOR_OP: f64 = 0.4;
+const MISPREDICTION: f64 = 4.0;
+/// Instructions over which the core overlaps one pass through a block with the next.
+const WINDOW: f64 = 100.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub cycles: f64,
+    /// Machine instructions, roughly.
+    pub size: f64,
+}
+
+/// `data` are the shapes for a packet of ordinary width: they tell which branches follow data.
+pub fn estimate(
+    function: &Function,
+    graph: &Graph,
+    packet: Packet,
+    variant: Variant,
+    data: &Shapes,
+) -> Estimate {
+    let shapes = Shapes::of(function, graph, Scope::Packet(packet));
+    let model = Model { function, graph, shapes, packet, variant };
+    let mut weights = SecondaryMap::<Block, f64>::new();
+    let mut masked = SecondaryMap::<Block, bool>::new();
+    let mut costs = SecondaryMap::<Block, f64>::new();
+    let mut size = 0.0;
+    for &block in &graph.order {
+        let (parent, control) = (graph[block].parent, model.shapes.control[block]);
+        masked[block] = control.loop_diverges
+            || graph.loops_around(block).any(|header| model.shapes.control[header].loop_diverges);
+        weights[block] =
+            if block == ENTRY { 1.0 } else { weights[parent] * model.frequency(block) };
+        let (mut cycles, instructions) = model.block(block, masked[block]);
+        if let Some(condition) = function.blocks[block].exit.condition() {
+            let stays =
+                graph[block].successors.iter().all(|&to| graph[to].in_loop == graph[block].in_loop);
+            cycles += match control.diverges {
+                true => 1.0 + 3.0 * VECTOR_OP * f64::from(packet.strips * packet.rows),
+                false if stays && follows_data(function, data, condition) => MISPREDICTION,
+                false => 0.5,
+            };
+        }
+        costs[block] = weights[block] * cycles;
+        size += instructions;
+    }
+    for &header in graph.order.iter().rev().filter(|&&block| graph.is_header(block)) {
+        let blocks = graph.loop_blocks(header);
+        let mut cycles: f64 = blocks.iter().map(|&block| std::mem::take(&mut costs[block])).sum();
+        cycles = cycles.max(weights[header] * model.carried_latency(header));
+        let on_data = |exit: &(Block, Block)| {
+            function.blocks[exit.0]
+                .exit
+                .condition()
+                .is_some_and(|test| follows_data(function, data, test))
+        };
+        if graph[header].exits.iter().any(on_data) {
+            // The packet waits for its slowest lane.
+            cycles *= 1.0 + 0.12 * f64::from(packet.lanes().ilog2());
+        }
+        costs[header] = cycles;
+    }
+    Estimate { cycles: 1.5 + costs.values().sum::<f64>(), size }
+}
+
+/// A comparison of ids gives long runs of one outcome.
+fn follows_data(function: &Function, data: &Shapes, condition: Value) -> bool {
+    let inst = &function[condition];
+    let varies = |arg: &Value| data[*arg].stride == Stride::Varying;
+    match inst.op {
+        Op::Compare(_) => inst.args.iter().any(varies),
+        _ => inst.args.iter().any(|&arg| {
+            matches!(function[arg].op, Op::Compare(_)) && function[arg].args.iter().any(varies)
+        }),
+    }
+}
+
+struct Model<'a> {
+    function: &'a Function,
+    graph: &'a Graph,
+    shapes: Shapes,
+    packet: Packet,
+    variant: Variant,
+}
+
+impl Model<'_> {
+    /// How often a block runs for each run of its parent.
+    fn frequency(&self, block: Block) -> f64 {
+        let (node, graph) = (&self.graph[block], self.graph);
+        let parent = node.parent;
+        let is_call =
+            |&value: &Value| matches!(self.function[value].op, Op::Call { .. } | Op::HostCall);
+        let mut frequency = if graph.is_header(block) { ITERATIONS } else { 1.0 };
+        if graph.is_header(parent) && !graph.loop_contains(parent, block) {
+            frequency /= ITERATIONS;
+        } else if let [from] = node.predecessors[..]
+            && graph[from]
+                .successors
+                .iter()
+                .filter(|&&to| graph[to].in_loop == node.in_loop)
+                .count()
+                == 2
+        {
+            frequency *= match self.shapes.control[from].diverges {
+                _ if self.function.blocks[block].body.iter().any(is_call) => 0.01,
+                true => 0.85,
+                false => 0.7,
+            };
+        }
+        frequency
+    }
+
+    fn rows(&self, value: Value) -> f64 {
+        if self.shapes[value].rows_differ { self.packet.rows.into() } else { 1.0 }
+    }
+
+    fn registers_for(&self, ty: Type) -> f64 {
+        let bits = if ty == BOOL { 32 } else { ty.bits() };
+        let per_strip = (bits * self.packet.width).div_ceil(self.variant.vector_bits());
+        f64::from(per_strip * self.packet.strips)
+    }
+
+    /// The vector registers that hold a value.
+    fn registers(&self, value: Value) -> f64 {
+        match self.shapes[value].known() {
+            Some(_) => 0.0,
+            None => self.rows(value) * self.registers_for(self.function[value].ty),
+        }
+    }
+
+    /// Cycles and instructions.
+    fn block(&self, block: Block, masked: bool) -> (f64, f64) {
+        let function = self.function;
+        let data = &function.blocks[block];
+        let bundles = bundles(function, block, &self.shapes);
+        let mut last_uses = FxHashMap::default();
+        for &value in &data.body {
+            last_uses.extend(function[value].args.iter().map(|&arg| (arg, value)));
+        }
+        data.exit.operands().for_each(|value| _ = last_uses.remove(&value));
+        let mut depths: FxHashMap<Value, f64> = FxHashMap::default();
+        let defined: rustc_hash::FxHashSet<Value> = data.body.iter().copied().collect();
+        let inputs = last_uses.keys().filter(|value| !defined.contains(value));
+        let mut live: f64 = inputs.map(|&value| self.registers(value)).sum();
+        let available = if self.variant >= Variant::Avx512 { 30.0 } else { 14.0 };
+        let (mut cycles, mut instructions, mut deepest) = (0.0, 0.0, 0.0f64);
+        for &value in &data.body {
+            let inst = &function[value];
+            cycles += match bundles.get(&value) {
+                Some(bundle) => self.bundle(bundle, masked),
+                None => self.instruction(value),
+            };
+            let registers = self.registers(value);
+            instructions += registers.max(1.0);
+            cycles += registers * 0.6 * (1.0 - available / live.max(available));
+            for arg in &inst.args {
+                if last_uses.get(arg) == Some(&value) {
+                    last_uses.remove(arg);
+                    live -= self.registers(*arg);
+                }
+            }
+            live += registers;
+            let ready =
+                inst.args.iter().filter_map(|arg| depths.get(arg)).fold(0.0, |a, &b| b.max(a));
+            depths.insert(value, ready + latency(inst));
+            deepest = deepest.max(ready + latency(inst));
+        }
+        (cycles.max(deepest * instructions / (instructions + WINDOW)), instructions)
+    }
+
+    fn instruction(&self, value: Value) -> f64 {
+        let inst = &self.function[value];
+        let lanes = f64::from(self.packet.lanes());
+        let is_scalar = self.shapes[value].known().is_some();
+        let widest = inst.args.iter().map(|&arg| self.function[arg].ty).chain([inst.ty]);
+        let widest = widest.filter(|&ty| ty != BOOL).max_by_key(|ty| ty.bits()).unwrap_or(BOOL);
+        let is_constant =
+            inst.args.get(1).is_some_and(|&arg| self.function.constant(arg).is_some());
+        let copies = self.rows(value) * if is_scalar { 1.0 } else { self.registers_for(widest) };
+        let wide_gap = widest == I64 && self.variant != Variant::Avx512;
+        match inst.op {
+            Op::Atomic(_, Access { space: Space::Owned, .. }) => 1.5 * lanes,
+            Op::Atomic(..) | Op::Call { .. } | Op::HostCall | Op::Copy | Op::Fill => 10.0 * lanes,
+            Op::Load(_) | Op::Store(_) if self.shapes[inst.args[0]].known() != Some(0) => 0.0,
+            Op::Load(_) | Op::Store(_) => 0.5 * self.rows(inst.args[0]),
+            Op::Barrier => 2.0,
+            // Mostly folded into an address.
+            Op::Offset { .. } | Op::Cast(Cast::Bits | Cast::Widen) => 0.0,
+            Op::Binary { op: Binary::SDiv, .. } | Op::Math(Math::Sqrt) if widest.is_float() => {
+                4.0 * copies
+            }
+            Op::Binary { op, .. } if op.divides() && !is_constant => match widest {
+                I64 if !is_scalar => 40.0 * copies,
+                _ => {
+                    if is_scalar {
+                        7.0 * copies
+                    } else {
+                        13.0 * copies
+                    }
+                }
+            },
+            _ if is_scalar => copies * if widest.is_float() { VECTOR_OP } else { SCALAR_OP },
+            Op::Binary { op, .. } if op.divides() => copies * if wide_gap { 10.0 } else { 3.0 },
+            Op::Binary { op: Binary::Mul, .. } if wide_gap => 2.5 * copies,
+            Op::Cast(Cast::FromSigned | Cast::FromUnsigned | Cast::ToSigned | Cast::ToUnsigned)
+                if self.variant != Variant::Avx512
+                    && (inst.ty == I64 || self.function[inst.args[0]].ty == I64) =>
+            {
+                8.0 * copies
+            }
+            Op::Math(Math::FunnelLeft | Math::FunnelRight) => 3.0 * VECTOR_OP * copies,
+            Op::Math(Math::PopCount | Math::LeadingZeros | Math::TrailingZeros) => 3.0 * copies,
+            _ => VECTOR_OP * copies,
+        }
+    }
+
+    fn bundle(&self, bundle: &Bundle, masked: bool) -> f64 {
+        let inst = &self.function[bundle.leader];
+        let (address, ty) = (inst.args[0], self.function.accessed_type(bundle.leader));
+        let is_store = matches!(inst.op, Op::Store(_));
+        let (size, span) = (i64::from(ty.bytes()), f64::from(bundle.span()));
+        let registers = self.registers_for(ty);
+        let transfer = if is_store { 1.0 } else { 0.5 } * registers;
+        let per_lane = f64::from(self.packet.columns()) * if masked { 1.7 } else { 1.1 };
+        let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * registers;
+        let strided = |stride: i64| match stride / size {
+            0 | 1 | -1 => transfer,
+            elements @ 2..=16 if !masked => {
+                scattered.min(elements as f64 * (transfer + 0.5 * registers * span.log2().max(1.0)))
+            }
+            _ => 0.8 * scattered,
+        };
+        self.rows(address)
+            * match self.shapes[address].stride {
+                Stride::Known(stride) => strided(stride),
+                Stride::Likely(stride) => 1.5 * registers + 0.8 * strided(stride) + 0.2 * scattered,
+                Stride::Varying => scattered,
+            }
+    }
+
+    /// The longest chain from one iteration to the next.
+    fn carried_latency(&self, header: Block) -> f64 {
+        let blocks = &self.function.blocks;
+        let mut depths: FxHashMap<Value, f64> =
+            blocks[header].params.iter().map(|&p| (p, 0.0)).collect();
+        let mut longest = 0.0f64;
+        for &block in self.graph.loop_blocks(header) {
+            for &value in &blocks[block].body {
+                let inst = &self.function[value];
+                let ready =
+                    inst.args.iter().filter_map(|arg| depths.get(arg).copied()).reduce(f64::max);
+                // A counter runs ahead of the work that it addresses.
+                let starts_afresh = matches!(inst.op, Op::Load(_));
+                depths.extend(
+                    ready.filter(|_| !starts_afresh).map(|ready| (value, ready + latency(inst))),
+                );
+            }
+            for edge in &blocks[block].exit.edges {
+                for (arg, &param) in edge.args.iter().zip(&blocks[edge.to].params) {
+                    let Some(&depth) = depths.get(arg) else { continue };
+                    match edge.to == header {
+                        true => longest = longest.max(depth),
+                        false => _ = depths.insert(param, depth),
+                    }
+                }
+            }
+        }
+        longest
+    }
+}
+
+fn latency(inst: &Inst) -> f64 {
+    match inst.op {
+        Op::Binary { op: Binary::SDiv, .. } | Op::Math(Math::Sqrt) => 13.0,
+        Op::Binary { op: Binary::Mul, .. } => 3.0,
+        Op::Math(Math::Fma) | Op::Load(_) => 4.0,
+        Op::Binary { .. } if inst.ty.is_float() => 3.0,
+        Op::Math(Math::FunnelLeft | Math::FunnelRight) => 2.0,
+        Op::Cast(Cast::Bits | Cast::Widen) | Op::Offset { .. } => 0.0,
+        _ => 1.0,
+    }
+}

@@ -1,0 +1,43 @@
+//! How work-items map to SIMD lanes, and what follows from that for each value and branch.
+
+pub mod accesses;
+pub mod choice;
+mod cost;
+mod divergence;
+mod rules;
+mod shapes;
+
+pub use divergence::Divergence;
+pub use shapes::{Scope, Shape, Shapes, Stride};
+
+/// The work-items that run together: `rows` rows, each of `strips` vectors of `width` lanes.
+///
+/// Several strips hide latency. Several rows fill a packet where rows are short, and share what
+/// does not depend on the row, as a register-blocked matrix product does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Packet {
+    pub width: u32,
+    pub strips: u32,
+    pub rows: u32,
+    pub order: Order,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Columns run along the first of these dimensions, and rows along the second.
+    Grid([usize; 3]),
+    /// Columns are consecutive linear local ids.
+    Linear,
+}
+
+impl Packet {
+    pub const SCALAR: Self = Self { width: 1, strips: 1, rows: 1, order: Order::Grid([0, 1, 2]) };
+
+    pub fn columns(self) -> u32 {
+        self.width * self.strips
+    }
+
+    pub fn lanes(self) -> u32 {
+        self.columns() * self.rows
+    }
+}

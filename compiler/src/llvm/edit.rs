@@ -1,0 +1,170 @@
+//! Changes LLVM IR in place.
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
+use inkwell::llvm_sys::prelude::LLVMContextRef;
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage};
+
+use super::*;
+
+/// Where an attribute sits.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Function,
+    Parameter(usize),
+}
+
+impl Place {
+    fn index(self) -> u32 {
+        match self {
+            Self::Function => LLVMAttributeFunctionIndex,
+            Self::Parameter(index) => index as u32 + 1,
+        }
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+impl Val {
+    fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetTypeContext(self.ty().0))
+    }
+
+    pub fn replace_uses(self, new: Val) {
+        llvm!(LLVMReplaceAllUsesWith(self.0, new.0));
+    }
+
+    /// Removes an instruction in favour of `new`.
+    pub fn replace(self, new: Val) {
+        self.replace_uses(new);
+        llvm!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    pub fn rename(self, name: &str) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    pub fn make_internal(self) {
+        llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        llvm!(LLVMSetAlignment(self.0, bytes));
+    }
+
+    pub fn set_volatile(self, volatile: bool) {
+        llvm!(LLVMSetVolatile(self.0, volatile.into()));
+    }
+
+    pub fn set_no_signed_wrap(self) {
+        if self.kind() == ValueKind::LLVMInstructionValueKind {
+            llvm!(LLVMSetNSW(self.0, 1));
+        }
+    }
+
+    pub fn drop_fast_math(self) {
+        if llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {
+            llvm!(LLVMSetFastMathFlags(self.0, 0));
+        }
+    }
+
+    /// Gives a function, or a call, the C calling convention.
+    pub fn use_c_convention(self) {
+        match self.kind() {
+            ValueKind::LLVMFunctionValueKind => llvm!(LLVMSetFunctionCallConv(self.0, 0)),
+            _ => llvm!(LLVMSetInstructionCallConv(self.0, 0)),
+        }
+    }
+
+    /// The number that a function's attribute holds, if it has the attribute.
+    pub fn attribute(self, place: Place, name: &str) -> Option<u64> {
+        let found = llvm!(LLVMGetEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)));
+        let is_number = |_: &_| llvm!(LLVMIsEnumAttribute(found)) != 0;
+        let number = |found| llvm!(LLVMGetEnumAttributeValue(found));
+        (!found.is_null()).then(|| Some(found).filter(is_number).map_or(0, number))
+    }
+
+    pub fn add_attribute(self, place: Place, name: &str, number: u64) {
+        let made = llvm!(LLVMCreateEnumAttribute(self.context(), attribute_kind(name), number));
+        llvm!(LLVMAddAttributeAtIndex(self.0, place.index(), made));
+    }
+
+    /// Promises that a function's integer result lies in `range`.
+    pub fn limit_result(self, range: std::ops::Range<u64>) {
+        let bits = self.global_type().result().scalar_bits().unwrap_or(64);
+        let (context, kind) = (self.context(), attribute_kind("range"));
+        let made =
+            llvm!(LLVMCreateConstantRangeAttribute(context, kind, bits, &range.start, &range.end));
+        llvm!(LLVMAddAttributeAtIndex(self.0, LLVMAttributeReturnIndex, made));
+    }
+
+    pub fn add_text_attribute(self, name: &str, value: &str) {
+        let (name_length, length) = (name.len() as u32, value.len() as u32);
+        let (name, value) = (name.as_ptr().cast(), value.as_ptr().cast());
+        let made =
+            llvm!(LLVMCreateStringAttribute(self.context(), name, name_length, value, length));
+        llvm!(LLVMAddAttributeAtIndex(self.0, Place::Function.index(), made));
+    }
+
+    /// From a function or a call.
+    pub fn remove_attribute(self, place: Place, name: &str) {
+        let (index, kind) = (place.index(), attribute_kind(name));
+        match self.kind() {
+            ValueKind::LLVMFunctionValueKind => {
+                llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, index, kind));
+            }
+            _ => llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, index, kind)),
+        }
+    }
+
+    fn metadata_kind(self, name: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32))
+    }
+
+    pub fn remove_metadata(self, name: &str) {
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), std::ptr::null_mut()));
+    }
+
+    /// Attaches metadata that has no operands, such as `invariant.load`.
+    pub fn flag(self, name: &str) {
+        let empty = llvm!(LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0));
+        let node = llvm!(LLVMMetadataAsValue(self.context(), empty));
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), node));
+    }
+
+    /// Gives the loop that this branch closes a property, such as `llvm.loop.unroll.full`.
+    pub fn set_loop_property(self, property: &str) {
+        let context = self.context();
+        let mut name =
+            llvm!(LLVMMDStringInContext2(context, property.as_ptr().cast(), property.len()));
+        let itself = llvm!(LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0));
+        let mut operands = [itself, llvm!(LLVMMDNodeInContext2(context, &mut name, 1))];
+        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
+        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
+        let node = llvm!(LLVMMetadataAsValue(context, node));
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind("llvm.loop"), node));
+    }
+
+    /// Marks a branch as nearly always taking its first edge.
+    pub fn expect_first_edge(self) {
+        let context = self.context();
+        let name = "branch_weights";
+        let weight = |count| {
+            llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), count, 0)))
+        };
+        let title = llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()));
+        let mut operands = [title, weight(200), weight(1)];
+        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
+        llvm!(LLVMSetMetadata(
+            self.0,
+            self.metadata_kind("prof"),
+            LLVMMetadataAsValue(context, node)
+        ));
+    }
+
+    pub fn add_incoming(self, mut value: Val, mut from: Label) {
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    }
+}

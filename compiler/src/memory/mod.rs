@@ -1,0 +1,18 @@
+//! Reshapes a kernel's memory accesses so that they vectorize well.
+
+mod indices;
+mod origins;
+mod private;
+
+use ferrocl_abi::specialization::Specialization;
+
+use crate::ir::Function;
+pub use private::interleaved;
+
+/// The kernel's loops need not be canonical, and are not afterwards.
+pub fn prepare(kernel: &mut Function, specialization: &Specialization) {
+    private::choose_layouts(kernel);
+    let origins = origins::Origins::of(kernel);
+    origins.mark_spaces(kernel);
+    indices::narrow(kernel, &origins, specialization.small_objects);
+}

@@ -1,0 +1,83 @@
+//! Wraps a kernel in a function that knows what the launch promises of its arguments.
+
+use std::mem::offset_of;
+
+use ferrocl_abi::frame::ImageDescriptor;
+use ferrocl_abi::protocol::{GenerateRequest, Tier};
+use ferrocl_abi::signature::ArgumentKind;
+use ferrocl_abi::specialization::Fixed;
+use inkwell::module::Module;
+
+use crate::Failure;
+use crate::llvm::{Builder, Place, Val};
+
+pub fn wrap(
+    module: &Module,
+    kernel: Val,
+    request: &GenerateRequest,
+    tier: Tier,
+) -> Result<Val, Failure> {
+    let signature = &request.kernel;
+    if kernel.parameters().len() != signature.arguments.len() {
+        return Err(Failure(format!("error: {} does not match its signature", signature.name)));
+    }
+    let specialization = &request.settings.specialization;
+    let builder = Builder::new(module);
+    let entry = builder.add_function("ferrocl.kernel", kernel.global_type());
+    builder.start(entry);
+    let mut passed = entry.parameters();
+    for (index, (argument, value)) in signature.arguments.iter().zip(&mut passed).enumerate() {
+        let place = Place::Parameter(index);
+        let fixed = specialization.fixed.iter().find(|fixed| fixed.0 as usize == index);
+        let ty = value.ty();
+        match (argument.kind, fixed.map(|fixed| fixed.1)) {
+            // These let LLVM drop the private copy of a struct that the kernel only reads.
+            (ArgumentKind::Value, _) if ty.is_pointer() => {
+                entry.add_attribute(place, "noalias", 0);
+                entry.add_attribute(place, "readonly", 0);
+                entry.add_attribute(place, "align", 128);
+                entry.add_attribute(place, "dereferenceable", argument.size.max(1).into());
+            }
+            (ArgumentKind::Value, Some(Fixed::Bits(bits))) if ty.scalar_bits().is_some() => {
+                *value = builder.constant(ty, bits);
+            }
+            (ArgumentKind::Sampler, Some(Fixed::Bits(bits))) => *value = builder.constant(ty, bits),
+            (ArgumentKind::Image(..), fixed) if tier == Tier::Optimized => {
+                *value = copy_descriptor(&builder, *value, fixed);
+            }
+            // With barriers, other work-items write through the same pointer.
+            (ArgumentKind::Global | ArgumentKind::Constant, _)
+                if specialization.disjoint
+                    && !signature.observes_groups
+                    && !signature.uses_sub_groups =>
+            {
+                entry.add_attribute(place, "noalias", 0);
+            }
+            _ => {}
+        }
+    }
+    builder.call(builder.void(), kernel, &passed);
+    builder.ret(None);
+    Ok(entry)
+}
+
+/// A private copy turns the fields into values, and a fixed format into constants.
+fn copy_descriptor(builder: &Builder, image: Val, fixed: Option<Fixed>) -> Val {
+    const ORDER: usize = offset_of!(ImageDescriptor, channel_order);
+    const TYPE: usize = offset_of!(ImageDescriptor, channel_type);
+    const FIRST_WORD: usize = offset_of!(ImageDescriptor, width);
+    const SIZE: usize = size_of::<ImageDescriptor>();
+    let copy = builder.stack_slot(builder.int(64).array(SIZE.div_ceil(8) as u64));
+    for offset in (0..FIRST_WORD).step_by(8).chain((FIRST_WORD..SIZE).step_by(4)) {
+        let load = |ty| builder.load(ty, builder.offset(image, offset as i64));
+        let field = match (offset, fixed) {
+            (ORDER, Some(Fixed::ImageFormat { channel_order, .. })) => builder.i32(channel_order),
+            (TYPE, Some(Fixed::ImageFormat { channel_type, .. })) => builder.i32(channel_type),
+            (0, _) => load(image.ty()),
+            (..FIRST_WORD, _) => load(builder.int(64)),
+            _ => load(builder.int(32)),
+        };
+        builder.store(builder.offset(copy, offset as i64), field);
+    }
+    builder.reinterpret(copy, image.ty())
+}

@@ -1,0 +1,51 @@
+//! Brings a kernel's neutral IR into the form that `lift` reads: one function with nearly all
+//! inlined, in SSA form, reducible, and with every choice that changes a result settled.
+
+mod entry;
+mod inline;
+pub mod primitives;
+mod settle;
+mod unroll;
+
+use ferrocl_abi::protocol::{GenerateRequest, Tier};
+use inkwell::module::Module;
+
+use crate::llvm::machine::run_passes;
+use crate::llvm::{self, Val};
+use crate::{Failure, builtins};
+
+const CLEAN: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
+/// Nothing here widens or replaces induction variables, which would hide their strides.
+const LOOPS: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,\
+    loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>";
+const UNROLL: &str = "loop(loop-deletion,loop-unroll-full)";
+const FINISH: &str = "sroa,gvn<no-pre;no-load-pre>,sccp,instcombine<no-verify-fixpoint>,dse,\
+    loop-mssa(licm),adce,simplifycfg<hoist-common-insts>";
+const STRUCTURE: &str = "lower-switch,fix-irreducible";
+
+/// Gives the function that stands for the kernel.
+pub fn normalize(module: &Module, request: &GenerateRequest, tier: Tier) -> Result<Val, Failure> {
+    settle::user_code(module);
+    builtins::link(module, &request.target)?;
+    let kernel = llvm::functions(module).into_iter().find(|f| f.name() == request.kernel.name);
+    let missing = || Failure(format!("error: no kernel is named {}", request.kernel.name));
+    let entry = entry::wrap(module, kernel.ok_or_else(missing)?, request, tier)?;
+    primitives::define(module, request);
+    settle::all_code(module, entry, request);
+    inline::plan(module, entry, tier);
+    let run = |passes: String| run_passes(module, &passes, None);
+    if tier == Tier::Quick {
+        run(format!("always-inline,function(sroa,{STRUCTURE})"))?;
+        return Ok(entry);
+    }
+    run(format!("function(sroa),always-inline,globaldce,function({CLEAN},{LOOPS})"))?;
+    // Unrolling an outer loop can give an inner one its constant bounds.
+    for _ in 0..2 {
+        if !unroll::mark_loops(entry) {
+            break;
+        }
+        run(format!("function({UNROLL},{CLEAN})"))?;
+    }
+    run(format!("function({UNROLL},{FINISH},{STRUCTURE})"))?;
+    Ok(entry)
+}

@@ -1,0 +1,125 @@
+//! Operations across the lanes of a packet. A sub-group is a packet of one strip.
+
+use smallvec::smallvec;
+
+use super::arithmetic::opcode;
+use super::emitter::{Emitter, Held};
+use super::masks::Mask;
+use crate::ir::*;
+use crate::llvm::{self, IntPredicate, Opcode, Ty, Val};
+
+pub fn combine(b: &llvm::Builder, fold: Fold, left: Val, right: Val) -> Val {
+    let is_float = left.ty().is_float();
+    let binary = |op| b.binary(opcode(op, is_float), left, right);
+    let intrinsic = |name| b.intrinsic(name, &[left.ty()], &[left, right]);
+    match fold {
+        Fold::Add => binary(Binary::Add),
+        Fold::Mul => binary(Binary::Mul),
+        Fold::And => binary(Binary::And),
+        Fold::Or => binary(Binary::Or),
+        Fold::Xor => binary(Binary::Xor),
+        Fold::Min => intrinsic(if is_float { "llvm.minnum" } else { "llvm.smin" }),
+        Fold::Max => intrinsic(if is_float { "llvm.maxnum" } else { "llvm.smax" }),
+        Fold::UMin => intrinsic("llvm.umin"),
+        Fold::UMax => intrinsic("llvm.umax"),
+    }
+}
+
+fn identity(b: &llvm::Builder, fold: Fold, ty: Ty) -> Val {
+    let bits = ty.scalar().scalar_bits().unwrap_or(64);
+    let sign = 1u64 << (bits - 1);
+    let (one, infinity) = match bits {
+        16 => (0x3c00, 0x7c00),
+        32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
+        _ => (1f64.to_bits(), f64::INFINITY.to_bits()),
+    };
+    let pattern = match (fold, ty.is_float()) {
+        (Fold::Add | Fold::Or | Fold::Xor | Fold::UMax, _) => 0,
+        (Fold::And | Fold::UMin, _) => u64::MAX,
+        (Fold::Mul, false) => 1,
+        (Fold::Mul, true) => one,
+        (Fold::Min, false) => sign - 1,
+        (Fold::Min, true) => infinity,
+        (Fold::Max, false) => sign,
+        (Fold::Max, true) => sign | infinity,
+    };
+    b.constant(ty, pattern)
+}
+
+impl Emitter<'_> {
+    /// All the lanes of a value, with idle ones made harmless.
+    pub fn or_identity(&self, value: Value, fold: Fold, mask: &Mask) -> Val {
+        let strip = |strip| {
+            let own = self.vector(value, strip);
+            let neutral = identity(self.b, fold, own.ty());
+            mask.strip(strip).map_or(own, |active| self.b.select(self.truths(active), own, neutral))
+        };
+        self.b.concatenate(&self.strips().map(strip).collect::<Held>())
+    }
+
+    /// Gives each lane the fold of its aligned run of `cluster` lanes.
+    pub fn reduce(&self, whole: Val, fold: Fold, cluster: u32) -> Val {
+        let lanes = self.packet.lanes();
+        let step = |sums, level: u32| {
+            combine(
+                self.b,
+                fold,
+                sums,
+                self.b.permute(sums, (0..lanes).map(|lane| lane ^ (1 << level))),
+            )
+        };
+        (0..cluster.clamp(1, lanes).ilog2()).rev().fold(whole, step)
+    }
+
+    pub fn scan(&self, whole: Val, fold: Fold, inclusive: bool) -> Val {
+        let (b, lanes) = (self.b, self.packet.lanes());
+        let neutral = identity(b, fold, whole.ty());
+        let shift = |vector, by: u32| b.shuffle(neutral, vector, lanes - by..2 * lanes - by);
+        let sums = (0..lanes.ilog2())
+            .fold(whole, |sums, level| combine(b, fold, shift(sums, 1 << level), sums));
+        if inclusive { sums } else { shift(sums, 1) }
+    }
+
+    pub fn sub_group(&self, value: Value, op: SubGroup, mask: &Mask) -> Held {
+        let (b, args, lanes) = (self.b, &self.function[value].args, self.packet.lanes());
+        let whole = match op {
+            // Lanes run in step, and stores are not moved past one.
+            SubGroup::Barrier => return Held::new(),
+            SubGroup::Ballot => {
+                let votes = b.compare_with(IntPredicate::LLVMIntNE, self.whole(args[0]), 0);
+                let bits = b.binary(
+                    Opcode::LLVMAnd,
+                    b.reinterpret(votes, b.int(lanes)),
+                    self.all_bits(mask),
+                );
+                return smallvec![b.resize(bits, 32, false)];
+            }
+            SubGroup::Shuffle => {
+                let sources = self.whole(args[0]);
+                let pick = |lane| {
+                    b.extract(sources, b.binary_with(Opcode::LLVMAnd, lane, (lanes - 1).into()))
+                };
+                if self.shapes[value].is_uniform() {
+                    return smallvec![pick(self.scalar(args[1], 0))];
+                }
+                let indices = self.whole(args[1]);
+                b.vector_of(
+                    &(0..lanes)
+                        .map(|lane| pick(b.extract(indices, b.i32(lane))))
+                        .collect::<Vec<_>>(),
+                )
+            }
+            SubGroup::Reduce { fold, cluster } => {
+                self.reduce(self.or_identity(args[0], fold, mask), fold, cluster)
+            }
+            SubGroup::Scan { fold, inclusive } => {
+                self.scan(self.or_identity(args[0], fold, mask), fold, inclusive)
+            }
+        };
+        if self.shapes[value].is_uniform() {
+            smallvec![b.extract(whole, b.i32(0))]
+        } else {
+            self.cut(whole)
+        }
+    }
+}
