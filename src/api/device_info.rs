@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 use ferrocl_abi::signature::SUB_GROUP_SIZES;
+use ferrocl_abi::target::Variant;
 
 use super::device::{DOMAINS, device_type, dividing_domains};
 use super::platform::platform;
@@ -64,7 +65,7 @@ fn identity(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<
         CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(match VENDOR.as_str() {
             "AuthenticAMD" => 0x1022,
             "GenuineIntel" => 0x8086,
-            _ if cfg!(target_arch = "aarch64") => 0x13b5,
+            _ if device.selection.target.variant == Variant::Neon => 0x13b5,
             _ => 0,
         }),
         CL_DRIVER_VERSION => reply.string(versions::DRIVER),
