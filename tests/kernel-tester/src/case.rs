@@ -210,7 +210,11 @@ impl LaunchReader {
     }
 
     fn fill(&self, scalar: Scalar, formulas: &[Formula], length: usize) -> Result<Vec<Number>> {
-        ensure!(length % formulas.len() == 0, "{} values do not fill {length}", formulas.len());
+        ensure!(
+            length.is_multiple_of(formulas.len()),
+            "{} values do not fill {length}",
+            formulas.len()
+        );
         let elements = formulas.iter().cycle().take(length).enumerate();
         elements.map(|(i, formula)| Ok(scalar.cast(self.scope.evaluate(formula, i)?))).collect()
     }
