@@ -136,7 +136,8 @@ impl<'f> Builder<'f> {
     }
 
     pub fn exit(&mut self, value: Option<Value>, edges: Vec<Edge>) {
-        self.function.blocks[self.block].exit = Exit { value, edges, location: self.location };
+        self.function.blocks[self.block].exit =
+            Exit { value, edges, rare: None, location: self.location };
     }
 
     pub fn jump(&mut self, to: Block) {

@@ -97,6 +97,8 @@ impl From<Block> for Edge {
 pub struct Exit {
     pub value: Option<Value>,
     pub edges: Vec<Edge>,
+    /// The number of an edge that is hardly ever taken.
+    pub rare: Option<usize>,
     pub location: Location,
 }
 
@@ -214,6 +216,14 @@ impl Function {
         let data = &self.blocks[block];
         let of_body = data.body.iter().flat_map(|&value| self[value].args.iter().copied());
         of_body.chain(data.exit.operands())
+    }
+
+    /// Whether only rare edges lead to `block`.
+    pub fn is_rare(&self, graph: &graph::Graph, block: Block) -> bool {
+        graph[block].predecessors.iter().all(|&from| {
+            let exit = &self.blocks[from].exit;
+            exit.rare.is_some_and(|rare| exit.edges[rare].to == block)
+        })
     }
 
     /// The type that a load, a store or an atomic moves.

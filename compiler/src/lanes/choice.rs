@@ -10,7 +10,7 @@ use crate::ir::*;
 use crate::memory::interleaved;
 
 /// Machine instructions past which more strips are not worth their compile time.
-const SIZE_BUDGET: f64 = 8000.0;
+const SIZE_BUDGET: f64 = 5000.0;
 /// A larger packet must save this share.
 const MARGIN: f64 = 0.96;
 const MOST_COLUMNS: u32 = 64;
@@ -160,7 +160,7 @@ impl Groups {
         widths.extend([2 * native, 4 * native].into_iter().filter(|_| has_narrow_data));
         let mut packets = Vec::new();
         for width in widths.into_iter().filter(|&width| width <= MOST_COLUMNS) {
-            for strips in [1, 2, 4, 8].into_iter().filter(|strips| strips * width <= MOST_COLUMNS) {
+            for strips in [1, 2, 4].into_iter().filter(|strips| strips * width <= MOST_COLUMNS) {
                 let row = self.row(width, strips);
                 if row.columns() < 2 * columns {
                     let heights = [1, 2, 4].into_iter().filter(|&height| {

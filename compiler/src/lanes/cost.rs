@@ -12,10 +12,14 @@ use crate::ir::*;
 
 const ITERATIONS: f64 = 24.0;
 const SCALAR_OP: f64 = 0.25;
-const VECTOR_OP: f64 = 0.4;
+const VECTOR_OP: f64 = 0.33;
+/// For each result, if no value had a register.
+const SPILL: f64 = 0.3;
+/// In a tight loop, spills lie on the path from one iteration to the next.
+const LOOP_SPILL: f64 = 1.0;
 const MISPREDICTION: f64 = 4.0;
 /// Instructions over which the core overlaps one pass through a block with the next.
-const WINDOW: f64 = 100.0;
+const WINDOW: f64 = 50.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
@@ -49,7 +53,7 @@ pub fn estimate(
             let stays =
                 graph[block].successors.iter().all(|&to| graph[to].in_loop == graph[block].in_loop);
             cycles += match control.diverges {
-                true => 1.0 + 3.0 * VECTOR_OP * f64::from(packet.strips * packet.rows),
+                true => 0.5 + 2.0 * VECTOR_OP * f64::from(packet.strips * packet.rows),
                 false if stays && follows_data(function, data, condition) => MISPREDICTION,
                 false => 0.5,
             };
@@ -101,8 +105,6 @@ impl Model<'_> {
     fn frequency(&self, block: Block) -> f64 {
         let (node, graph) = (&self.graph[block], self.graph);
         let parent = node.parent;
-        let is_call =
-            |&value: &Value| matches!(self.function[value].op, Op::Call { .. } | Op::HostCall);
         let mut frequency = if graph.is_header(block) { ITERATIONS } else { 1.0 };
         if graph.is_header(parent) && !graph.loop_contains(parent, block) {
             frequency /= ITERATIONS;
@@ -115,7 +117,7 @@ impl Model<'_> {
                 == 2
         {
             frequency *= match self.shapes.control[from].diverges {
-                _ if self.function.blocks[block].body.iter().any(is_call) => 0.01,
+                _ if self.function.is_rare(graph, block) => 0.01,
                 true => 0.85,
                 false => 0.7,
             };
@@ -150,13 +152,28 @@ impl Model<'_> {
         for &value in &data.body {
             last_uses.extend(function[value].args.iter().map(|&arg| (arg, value)));
         }
-        data.exit.operands().for_each(|value| _ = last_uses.remove(&value));
+        data.exit.operands().for_each(|value| _ = last_uses.insert(value, value));
         let mut depths: FxHashMap<Value, f64> = FxHashMap::default();
         let defined: rustc_hash::FxHashSet<Value> = data.body.iter().copied().collect();
         let inputs = last_uses.keys().filter(|value| !defined.contains(value));
         let mut live: f64 = inputs.map(|&value| self.registers(value)).sum();
+        // A divergent loop holds its mask, and the results of the lanes that have left.
+        if let Some(header) =
+            self.graph[block].in_loop.filter(|&h| self.shapes.control[h].loop_diverges)
+        {
+            let results =
+                self.graph[header].exits.iter().flat_map(|exit| &function.blocks[exit.1].params);
+            live += results.map(|&result| self.registers(result)).sum::<f64>();
+            live += f64::from(self.packet.strips * self.packet.rows);
+        }
+        let is_whole_loop = self.graph.is_header(block);
+        let spill = if is_whole_loop && self.graph.loop_blocks(block).len() <= 2 {
+            LOOP_SPILL
+        } else {
+            SPILL
+        };
         let available = if self.variant >= Variant::Avx512 { 30.0 } else { 14.0 };
-        let (mut cycles, mut instructions, mut deepest) = (0.0, 0.0, 0.0f64);
+        let (mut cycles, mut instructions, mut size, mut deepest) = (0.0, 0.0, 0.0, 0.0f64);
         for &value in &data.body {
             let inst = &function[value];
             cycles += match bundles.get(&value) {
@@ -165,9 +182,13 @@ impl Model<'_> {
             };
             let registers = self.registers(value);
             instructions += registers.max(1.0);
-            cycles += registers * 0.6 * (1.0 - available / live.max(available));
+            size +=
+                bundles.get(&value).map_or(registers.max(1.0), |bundle| self.bundle_size(bundle));
+            cycles += registers * spill * (1.0 - available / live.max(available));
             for arg in &inst.args {
-                if last_uses.get(arg) == Some(&value) {
+                // What comes from outside a loop is needed again in its next iteration.
+                let dies = defined.contains(arg) || data.params.contains(arg) || !is_whole_loop;
+                if dies && last_uses.get(arg) == Some(&value) {
                     last_uses.remove(arg);
                     live -= self.registers(*arg);
                 }
@@ -178,7 +199,7 @@ impl Model<'_> {
             depths.insert(value, ready + latency(inst));
             deepest = deepest.max(ready + latency(inst));
         }
-        (cycles.max(deepest * instructions / (instructions + WINDOW)), instructions)
+        (cycles.max(deepest * instructions / (instructions + WINDOW)), size)
     }
 
     fn instruction(&self, value: Value) -> f64 {
@@ -227,13 +248,25 @@ impl Model<'_> {
         }
     }
 
+    fn bundle_size(&self, bundle: &Bundle) -> f64 {
+        let address = self.function[bundle.leader].args[0];
+        let copies = if self.shapes[address].known().is_some() {
+            self.packet.strips
+        } else {
+            self.packet.columns()
+        };
+        3.0 * self.rows(address) * f64::from(copies)
+    }
+
     fn bundle(&self, bundle: &Bundle, masked: bool) -> f64 {
         let inst = &self.function[bundle.leader];
         let (address, ty) = (inst.args[0], self.function.accessed_type(bundle.leader));
         let is_store = matches!(inst.op, Op::Store(_));
         let (size, span) = (i64::from(ty.bytes()), f64::from(bundle.span()));
         let registers = self.registers_for(ty);
-        let transfer = if is_store { 1.0 } else { 0.5 } * registers;
+        // The thread's own memory is in the first-level cache.
+        let is_near = inst.op.access().is_some_and(|access| access.space == Space::Owned);
+        let transfer = if is_store || !is_near { 1.0 } else { 0.5 } * registers;
         let per_lane = f64::from(self.packet.columns()) * if masked { 1.7 } else { 1.1 };
         let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * registers;
         let strided = |stride: i64| match stride / size {

@@ -91,6 +91,12 @@ impl Rule<'_> {
         Some(64 - last.leading_zeros()).filter(|&bits| bits <= shape.zeros && bits < 32)
     }
 
+    /// Whether `fixed` is the same throughout a row, and zero in the bits where `moving` is not.
+    fn spares_lanes(&self, moving: Shape, fixed: Shape) -> bool {
+        fixed.stride == Known(0)
+            && self.changing_bits(moving).is_some_and(|bits| bits <= fixed.zeros)
+    }
+
     fn extension(&self) -> Stride {
         let source = self.arg(0);
         let width = self.function[self.inst.args[0]].ty.bits();
@@ -120,11 +126,8 @@ impl Rule<'_> {
                 }
             }
             (Binary::And, Some(mask)) => self.masked(left, mask, changing),
-            (Binary::Or | Binary::Xor, _)
-                if right.stride == Known(0) && changing.is_some_and(|bits| bits <= right.zeros) =>
-            {
-                left.stride
-            }
+            (Binary::Or | Binary::Xor, _) if self.spares_lanes(left, right) => left.stride,
+            (Binary::Or | Binary::Xor, _) if self.spares_lanes(right, left) => right.stride,
             (Binary::Xor, Some(flipped)) if flipped & 7 != 0 => Varying,
             (Binary::And | Binary::Or | Binary::Xor, _) => left.mixed(right),
             (_, Some(divisor)) if op.divides() && divisor < 8 => Varying,

@@ -18,6 +18,9 @@ use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::llvm::{Label, Layout, Opcode, Ty, TypeKind, Val};
 
+/// The odds from which `__builtin_expect` makes an edge rare.
+const RARITY: u64 = 100;
+
 type Parts = SmallVec<[Value; 2]>;
 type Lifted<T> = Result<T, Failure>;
 
@@ -218,7 +221,14 @@ impl Lifter<'_> {
             (Some(Opcode::LLVMUnreachable), _) => Some(self.builder.constant(result, 0)),
             _ => return Err(unsupported(inst)),
         };
-        self.builder.exit(value, edges);
+        let rare = match inst.branch_weights()[..] {
+            [first, second] if first.max(second) / RARITY > first.min(second) => {
+                Some(usize::from(second < first))
+            }
+            _ => None,
+        };
+        let exit = Exit { value, edges, rare, location: self.builder.location };
+        self.builder.function.blocks[self.builder.block].exit = exit;
         Ok(())
     }
 }

@@ -161,6 +161,27 @@ impl Builder<'_> {
         phi
     }
 
+    /// Runs `usual` or `other`, and gives the results of the one that ran.
+    pub fn either<S>(
+        &self,
+        state: &mut S,
+        condition: Val,
+        usual: impl FnOnce(&mut S) -> Vec<Val>,
+        other: impl FnOnce(&mut S) -> Vec<Val>,
+    ) -> Vec<Val> {
+        let [first, second, after] = [(); 3].map(|()| self.new_label());
+        self.branch(condition, first, second).expect_first_edge();
+        self.enter(first);
+        let (one, one_end) = (usual(state), self.current());
+        self.jump(after);
+        self.enter(second);
+        let (other, other_end) = (other(state), self.current());
+        self.jump(after);
+        self.enter(after);
+        let merge = |(one, other)| self.phi(&[(one, one_end), (other, other_end)]);
+        one.into_iter().zip(other).map(merge).collect()
+    }
+
     pub fn call(&self, result: Ty, callee: Val, arguments: &[Val]) -> Val {
         let types: Vec<Ty> = arguments.iter().map(|argument| argument.ty()).collect();
         let (ty, mut raw) = (self.function_type(result, &types), raw_values(arguments));

@@ -164,6 +164,12 @@ impl Val {
         ));
     }
 
+    /// The relative frequencies of a branch's edges, if they are given.
+    pub fn branch_weights(self) -> Vec<u64> {
+        let node = Val::checked(llvm!(LLVMGetMetadata(self.0, self.metadata_kind("prof"))));
+        node.into_iter().flat_map(Val::operands).filter_map(Val::constant_bits).collect()
+    }
+
     pub fn add_incoming(self, mut value: Val, mut from: Label) {
         llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
     }

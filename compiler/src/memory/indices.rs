@@ -7,7 +7,7 @@
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::origins::{Extent, Origins};
+use super::origins::{Extent, Origins, is_short_step};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::lanes::{Scope, Shapes};
@@ -22,7 +22,21 @@ pub fn narrow(kernel: &mut Function, origins: &Origins, small_arguments: bool) {
         added: FxHashMap::default(),
         kernel,
     };
-    for offset in narrower.kernel.instructions().collect::<Vec<_>>() {
+    let instructions: Vec<Value> = narrower.kernel.instructions().collect();
+    for &access in &instructions {
+        let inst = &narrower.kernel[access];
+        let Some(&address) = inst.args.first().filter(|_| inst.op.access().is_some()) else {
+            continue;
+        };
+        if origins[address].extent >= least
+            && !origins[address].in_bounds
+            && !shapes[address].is_uniform()
+        {
+            narrower.kernel.values[access].args[0] =
+                narrower.flatten(address, origins).unwrap_or(address);
+        }
+    }
+    for offset in instructions {
         let inst = &narrower.kernel[offset];
         if matches!(inst.op, Op::Offset { in_bounds: true, scale } if scale != 0)
             && origins[offset].extent >= least
@@ -52,6 +66,8 @@ enum Half {
     Low,
     /// Of a value whose low half is zero.
     High,
+    /// Of an address, as one offset.
+    Flat,
 }
 
 struct Narrower<'f> {
@@ -65,7 +81,8 @@ struct Narrower<'f> {
 impl Narrower<'_> {
     fn add(&mut self, after: Value, op: Op, args: &[Value]) -> Value {
         let location = self.kernel[after].location;
-        let value = self.kernel.values.push(Inst { op, args: args.into(), ty: I32, location });
+        let ty = if matches!(op, Op::Offset { .. }) { Type::Ptr } else { I32 };
+        let value = self.kernel.values.push(Inst { op, args: args.into(), ty, location });
         if !op.is_leaf() {
             self.added.entry(after).or_default().push(value);
         }
@@ -76,9 +93,43 @@ impl Narrower<'_> {
         if let Some(&known) = self.known.get(&(value, half)) {
             return known;
         }
-        let result = if half == Half::Low { self.low(value) } else { self.high(value) };
+        let result = if half == Half::High { self.high(value) } else { self.low(value) };
         self.known.insert((value, half), result);
         result
+    }
+
+    /// An accessed address whose terms may each be large, as one offset: their sum is small.
+    fn flatten(&mut self, address: Value, origins: &Origins) -> Option<Value> {
+        if let Some(&known) = self.known.get(&(address, Half::Flat)) {
+            return Some(known);
+        }
+        let Inst { op, args, .. } = self.kernel[address].clone();
+        let flat = if is_short_step(self.kernel, address) {
+            let base = self.flatten(args[0], origins)?;
+            self.add(address, op, &[base, args[1]])
+        } else {
+            let (mut base, mut terms) = (address, Vec::new());
+            while !origins[base].in_bounds {
+                let Op::Offset { scale, .. } = self.kernel[base].op else { return None };
+                terms.push((self.kernel[base].args[1], scale));
+                base = self.kernel[base].args[0];
+            }
+            let unit = 1 << terms.iter().fold(1 << 6, |all, term| all | term.1).trailing_zeros();
+            let mut sum = None;
+            for (index, scale) in terms.into_iter().rev() {
+                let mut term = self.half(index, Half::Low);
+                if scale != unit {
+                    let factor = self.add(address, Op::Const((scale / unit) as u32 as u64), &[]);
+                    term = self.add(address, Binary::Mul.into(), &[term, factor]);
+                }
+                sum = Some(
+                    sum.map_or(term, |sum| self.add(address, Binary::Add.into(), &[sum, term])),
+                );
+            }
+            self.add(address, Op::Offset { scale: unit, in_bounds: true }, &[base, sum?])
+        };
+        self.known.insert((address, Half::Flat), flat);
+        Some(flat)
     }
 
     fn low(&mut self, value: Value) -> Value {

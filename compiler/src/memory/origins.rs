@@ -23,10 +23,17 @@ pub struct Origin {
     pub extent: Extent,
     /// Low bits that are zero in its offset from the start.
     pub zeros: u32,
+    /// Whether it is known to lie in or near its object. LLVM may move terms so that it need not.
+    pub in_bounds: bool,
 }
 
-const UNKNOWN: Origin =
-    Origin { storage: None, space: Space::Shared, extent: Extent::Unknown, zeros: 0 };
+const UNKNOWN: Origin = Origin {
+    storage: None,
+    space: Space::Shared,
+    extent: Extent::Unknown,
+    zeros: 0,
+    in_bounds: false,
+};
 
 impl Origin {
     fn either(self, other: Self) -> Self {
@@ -35,6 +42,7 @@ impl Origin {
             space: if self.space == other.space { self.space } else { Space::Shared },
             extent: self.extent.min(other.extent),
             zeros: self.zeros.min(other.zeros),
+            in_bounds: self.in_bounds && other.in_bounds,
         }
     }
 }
@@ -77,7 +85,8 @@ impl Origins {
 
     fn derive(&self, function: &Function, pointer: Value) -> Origin {
         let inst = &function[pointer];
-        let start = |space, extent| Origin { storage: None, space, extent, zeros: 64 };
+        let start =
+            |space, extent| Origin { storage: None, space, extent, zeros: 64, in_bounds: true };
         match inst.op {
             Op::Storage(storage) => {
                 let is_small = function.storage[storage].bytes < SMALL_OBJECT_BYTES;
@@ -94,10 +103,11 @@ impl Origins {
             Op::Load(_) if matches!(function[inst.args[0]].op, Op::Query(Query::Image(_))) => {
                 start(Space::Shared, Extent::Argument)
             }
-            Op::Offset { scale, .. } => {
+            Op::Offset { scale, in_bounds } => {
                 let base = self[inst.args[0]];
                 let added = scale.trailing_zeros() + low_zeros(function, inst.args[1], 4);
-                Origin { zeros: base.zeros.min(added), ..base }
+                let in_bounds = in_bounds || (base.in_bounds && is_short_step(function, pointer));
+                Origin { zeros: base.zeros.min(added), in_bounds, ..base }
             }
             Op::Select => self[inst.args[1]].either(self[inst.args[2]]),
             _ => UNKNOWN,
@@ -130,4 +140,12 @@ fn low_zeros(function: &Function, value: Value, depth: u32) -> u32 {
         }
         _ => 0,
     }
+}
+
+/// Whether `pointer` is a small constant away from another.
+pub fn is_short_step(function: &Function, pointer: Value) -> bool {
+    let Op::Offset { scale, .. } = function[pointer].op else { return false };
+    let bytes =
+        function.number(function[pointer].args[1]).and_then(|index| index.checked_mul(scale));
+    bytes.is_some_and(|bytes| bytes.unsigned_abs() < 1 << 20)
 }

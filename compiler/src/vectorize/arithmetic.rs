@@ -88,6 +88,33 @@ impl Emitter<'_> {
         if ty.lanes().is_some() && bits <= 32 {
             return self.divide_as_floats(op, dividend, divisor, bits);
         }
+        if ty.lanes().is_none() || bits > 64 {
+            return self.divide_by_lane(op, dividend, divisor, bits);
+        }
+        // Wide operands are mostly ids and sizes.
+        let high = b.binary_with(
+            Opcode::LLVMLShr,
+            b.freeze(b.binary(Opcode::LLVMOr, dividend, divisor)),
+            31,
+        );
+        let are_small = b.compare_with(
+            IntPredicate::LLVMIntEQ,
+            b.intrinsic("llvm.vector.reduce.or", &[ty], &[high]),
+            0,
+        );
+        let narrow = |(): &mut ()| {
+            let op =
+                if matches!(op, Binary::SDiv | Binary::UDiv) { Binary::SDiv } else { Binary::SRem };
+            let [dividend, divisor] = [dividend, divisor].map(|wide| b.resize(wide, 32, false));
+            vec![b.resize(self.divide_as_floats(op, dividend, divisor, 32), bits, false)]
+        };
+        b.either(&mut (), are_small, narrow, |()| {
+            vec![self.divide_by_lane(op, dividend, divisor, bits)]
+        })[0]
+    }
+
+    fn divide_by_lane(&self, op: Binary, dividend: Val, divisor: Val, bits: u32) -> Val {
+        let (b, ty) = (self.b, dividend.ty());
         let divisor = b.freeze(divisor);
         let mut traps = b.compare_with(IntPredicate::LLVMIntEQ, divisor, 0);
         if op.is_signed() {
@@ -123,7 +150,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn compare(&self, compare: Compare, left: Val, right: Val) -> Val {
+    pub fn compare(&self, compare: Compare, left: Val, right: Val) -> Val {
         if left.ty().is_float() {
             use RealPredicate::*;
             #[rustfmt::skip]

@@ -170,7 +170,9 @@ impl Emitter<'_> {
                 arrived.extend(self.strips().map(|_| b.stack_slot(self.mask_type())));
                 let subtree = self.graph.subtree(block);
                 let has_copy = self.leads_to_full_repeat(block, mask)
-                    || (!mask.is_partial && self.flow.grant_copy(self.graph, subtree));
+                    || (!mask.is_partial
+                        && !self.function.is_rare(self.graph, block)
+                        && self.flow.grant_copy(self.graph, subtree));
                 full_entry = has_copy.then(|| b.new_label());
             } else if !self.forward_edges(block).all(|from| self.is_direct(from, block)) {
                 arrived.push(b.stack_slot(b.int(1)));
@@ -257,6 +259,9 @@ impl Emitter<'_> {
             let cost = self.flow.sum(self.graph, self.graph.subtree(block));
             match self.is_arm(block) && cost.fragile == 0 && cost.instructions <= UNGUARDED {
                 true => b.jump(entry),
+                false if self.function.is_rare(self.graph, block) => {
+                    b.branch(b.not(self.any(&arrived)), next, entry).expect_first_edge();
+                }
                 false => _ = b.branch(self.any(&arrived), entry, next),
             }
             b.enter(entry);
@@ -311,12 +316,18 @@ impl Emitter<'_> {
         }
         self.announce(self.shapes.control[block].branch_meets);
         let masks = [true, false].map(|wanted| self.restrict(mask, condition, wanted));
-        for (edge, taken) in exit.edges.iter().zip(&masks) {
-            if let Some(full_entry) =
-                self.flow.targets[edge.to].full_entry.filter(|_| self.has_shortcut(edge.to))
-            {
+        for (index, edge) in exit.edges.iter().enumerate() {
+            let full_entry = self.flow.targets[edge.to].full_entry;
+            if let Some(full_entry) = full_entry.filter(|_| self.has_shortcut(edge.to)) {
+                let by_ends =
+                    mask.is_full().then(|| self.holds_everywhere(condition, index == 0)).flatten();
                 let mixed = b.new_label();
-                b.branch(self.all(&taken.strips), full_entry, mixed);
+                let branch = b.branch(
+                    by_ends.unwrap_or_else(|| self.all(&masks[index].strips)),
+                    full_entry,
+                    mixed,
+                );
+                by_ends.inspect(|_| branch.expect_first_edge());
                 b.enter(mixed);
             }
         }

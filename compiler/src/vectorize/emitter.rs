@@ -32,6 +32,8 @@ pub struct Emitter<'a> {
     /// Where idle lanes load from and store to.
     pub sink: Val,
     pub remarks: Vec<(Location, RemarkKind)>,
+    /// Whether the current block is in a loop that starts at an id, and takes large steps.
+    pub strides_over_range: bool,
     variables: Vec<Val>,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Emitter<'a> {
             flow: Flow::new(function, graph, shapes, packet),
             sink: b.stack_slot(b.int(8).array(SINK_BYTES.into())),
             remarks: Vec::new(),
+            strides_over_range: false,
             variables: function.variables.values().map(|&ty| b.stack_slot(unit.ty(ty))).collect(),
         };
         emitter.define_leaves(target);
@@ -94,6 +97,8 @@ impl<'a> Emitter<'a> {
     pub fn instructions(&mut self, block: Block, mask: &Mask) {
         let function = self.function;
         let bundles = bundles(function, block, self.shapes);
+        self.strides_over_range =
+            self.graph[block].in_loop.is_some_and(|header| self.takes_large_steps(header));
         for &value in &function.blocks[block].body {
             let inst = &function[value];
             self.values[value] = match inst.op {
@@ -120,6 +125,21 @@ impl<'a> Emitter<'a> {
                 _ => self.arithmetic(value, mask),
             };
         }
+    }
+
+    fn takes_large_steps(&self, header: Block) -> bool {
+        let function = self.function;
+        let is_large = |step: &Value| function.number(*step).is_none_or(|number| number > 1024);
+        (0..).zip(&function.blocks[header].params).any(|(index, param)| {
+            let advances = |next: Value| {
+                let inst = &function[next];
+                matches!(inst.op, Op::Binary { op: Binary::Add, .. })
+                    && inst.args.contains(param)
+                    && inst.args.iter().all(is_large)
+            };
+            self.shapes[*param].known().is_some_and(|stride| stride != 0)
+                && tidy::incoming(function, self.graph, header, index).any(advances)
+        })
     }
 
     pub fn remark(&mut self, location: Location, kind: RemarkKind) {
@@ -213,28 +233,5 @@ impl<'a> Emitter<'a> {
     pub fn hold(&self, vector: Val) -> Val {
         let is_truth = vector.ty().scalar().scalar_bits() == Some(1);
         if is_truth { self.b.cast(Opcode::LLVMSExt, vector, self.mask_type()) } else { vector }
-    }
-
-    /// Runs `yes` or `no`, and gives the results of the one that ran. `yes` is the usual case.
-    pub fn either(
-        &mut self,
-        condition: Val,
-        yes: impl FnOnce(&mut Self) -> Vec<Val>,
-        no: impl FnOnce(&mut Self) -> Vec<Val>,
-    ) -> Vec<Val> {
-        let b = self.b;
-        let [first, second, after] = [(); 3].map(|()| b.new_label());
-        b.branch(condition, first, second).expect_first_edge();
-        b.enter(first);
-        let (one, one_end) = (yes(self), b.current());
-        b.jump(after);
-        b.enter(second);
-        let (other, other_end) = (no(self), b.current());
-        b.jump(after);
-        b.enter(after);
-        one.into_iter()
-            .zip(other)
-            .map(|(one, other)| b.phi(&[(one, one_end), (other, other_end)]))
-            .collect()
     }
 }

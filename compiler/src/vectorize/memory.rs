@@ -1,6 +1,6 @@
 //! Loads and stores.
 //!
-//! No idle lane touches shared memory, and nothing is read past a lane's last element: a buffer
+//! No idle lane writes to shared memory, and none reads a page that no active lane reads: a buffer
 //! may end at the end of a page. The thread's own blocks have margins, so there a masked load is
 //! a plain one, and a masked store writes back what it found.
 
@@ -15,7 +15,11 @@ use super::shuffles::{deinterleave, interleave};
 use crate::ir::*;
 use crate::lanes::Stride;
 use crate::lanes::accesses::Bundle;
-use crate::llvm::{Opcode, Ty, Val};
+use crate::llvm::{IntPredicate, Opcode, Ty, Val};
+
+/// No system has smaller pages.
+const PAGE: u64 = 4096;
+const PREFETCHED_STEPS: u64 = 4;
 
 /// One strip of a bundle.
 #[derive(Clone, Copy)]
@@ -123,6 +127,9 @@ impl Emitter<'_> {
         };
         let strips = if all_rows { self.strips() } else { 0..self.packet.strips };
         let transfers: Vec<Transfer> = strips.map(transfer).collect();
+        if !is_store && mask.is_full() && access.space == Space::Shared {
+            self.prefetch(&transfers);
+        }
         let run = |emitter: &mut Self, transfers: &[Transfer]| -> Vec<Val> {
             let each = |&transfer: &Transfer| match is_store {
                 true => {
@@ -138,7 +145,7 @@ impl Emitter<'_> {
             None => run(self, &transfers),
             Some((holds, strided)) => {
                 let said = self.remarks.len();
-                let loaded = self.either(holds, |e| run(e, &strided), |e| run(e, &transfers));
+                let loaded = b.either(self, holds, |e| run(e, &strided), |e| run(e, &transfers));
                 self.remarks.truncate(said);
                 self.remark(moved.location, RemarkKind::CheckedAccess);
                 bundle.members.iter().for_each(|member| _ = self.streamed.remove(&member.0));
@@ -150,6 +157,29 @@ impl Emitter<'_> {
             let strips = loaded.iter().skip(index).step_by(bundle.members.len());
             self.values[member] =
                 strips.map(|&strip| self.hold(b.reinterpret(strip, ty))).collect();
+        }
+    }
+
+    /// In a loop that strides over a range, each packet takes a few lines from pages that are far
+    /// apart. Hardware does not foresee that, so this repeats the last step.
+    fn prefetch(&self, transfers: &[Transfer]) {
+        let b = self.b;
+        let (true, Addresses::Strided { first, stride: stride @ 1..=16 }) =
+            (self.strides_over_range, transfers[0].addresses)
+        else {
+            return;
+        };
+        let (previous, here) = (b.stack_slot(b.int(64)), b.reinterpret(first, b.int(64)));
+        let step = b.binary(Opcode::LLVMSub, here, b.freeze(b.read(previous)));
+        b.store(previous, here);
+        let ahead = b.element(b.int(8).array(PREFETCHED_STEPS), first, step);
+        for line in (0..stride * i64::from(self.packet.columns())).step_by(64) {
+            // For reading, into every level, as data.
+            b.intrinsic(
+                "llvm.prefetch",
+                &[first.ty()],
+                &[b.offset(ahead, line), b.i32(0), b.i32(3), b.i32(1)],
+            );
         }
     }
 
@@ -226,8 +256,16 @@ impl Emitter<'_> {
                 return members(vec![b.permute(backwards, (0..width).rev())]);
             }
         }
-        self.remark(moved.location, RemarkKind::Gather);
+        self.remark_on(moved, transfer, RemarkKind::Gather);
         members(self.gather(moved, transfer))
+    }
+
+    /// Keeps quiet about an access that is slow only in a packet with idle lanes.
+    fn remark_on(&mut self, moved: Moved, transfer: Transfer, kind: RemarkKind) {
+        let is_dense = |stride: i64| moved.period(stride.abs()) == Some(moved.bundle.span());
+        if !matches!(transfer.addresses, Addresses::Strided { stride, .. } if is_dense(stride)) {
+            self.remark(moved.location, kind);
+        }
     }
 
     /// Whether a gather or a scatter instruction can serve.
@@ -284,7 +322,12 @@ impl Emitter<'_> {
             emitter.copy_lanes(moved.element, emitter.sink, first, active);
             vec![b.load(ty, emitter.sink)]
         };
-        self.either(self.all(&[active]), |_| vec![b.load(ty, first)], by_lane)[0]
+        // Within the page of an active lane, the others can be read too.
+        let place = b.binary_with(Opcode::LLVMAnd, b.reinterpret(first, b.int(64)), PAGE - 1);
+        let last_safe = PAGE - moved.size as u64 * u64::from(self.packet.width);
+        let in_one_page = b.compare_with(IntPredicate::LLVMIntULE, place, last_safe);
+        let start = self.address_or_sink(&[active], first);
+        b.either(self, in_one_page, |_| vec![b.load(ty, start)], by_lane)[0]
     }
 
     fn copy_lanes(&self, element: Ty, to: Val, from: Val, active: Val) {
@@ -337,7 +380,7 @@ impl Emitter<'_> {
             }
             _ => {}
         }
-        self.remark(moved.location, RemarkKind::Scatter);
+        self.remark_on(moved, transfer, RemarkKind::Scatter);
         self.scatter(moved, transfer, memory);
     }
 
@@ -366,7 +409,8 @@ impl Emitter<'_> {
             b.store(first, vector);
             Vec::new()
         };
-        self.either(self.all(&[active]), plain, masked);
+        let is_full = self.all(&[active]);
+        b.either(self, is_full, plain, masked);
     }
 
     fn scatter(&self, moved: Moved, transfer: Transfer, memory: Val) {

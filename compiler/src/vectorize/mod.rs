@@ -12,6 +12,7 @@ mod emitter;
 mod folds;
 mod masks;
 mod memory;
+mod ranges;
 mod serial;
 mod shuffles;
 mod streaming;
@@ -33,11 +34,11 @@ use emitter::Emitter;
 /// InstCombine is left out: it turns masks into vectors of `i1`, which AVX2 handles badly.
 const VECTOR_PASSES: &str = "function(mem2reg,early-cse,simplifycfg,sccp,jump-threading,\
     loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm),\
-    loop(indvars,loop-deletion,loop-unroll-full),instsimplify,simplifycfg,early-cse<memssa>,adce)";
+    loop(indvars,loop-deletion,loop-unroll-full),instsimplify,simplifycfg,early-cse<memssa>,adce,sink)";
 const SCALAR_PASSES: &str = "function(mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
     jump-threading,loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm),\
     loop(indvars,loop-deletion,loop-unroll-full),simplifycfg,early-cse<memssa>,slp-vectorizer,\
-    vector-combine,instcombine<no-verify-fixpoint>,loop-unroll<O2>,loop-mssa(licm),simplifycfg,adce)";
+    vector-combine,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce)";
 
 /// What the CPU does well.
 #[derive(Clone, Copy)]

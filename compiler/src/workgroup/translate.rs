@@ -163,11 +163,10 @@ impl Translator<'_, '_> {
         if copy.successors.is_empty() {
             return self.builder.jump(self.packets.done);
         }
-        let exit = &self.plan.kernel.blocks[copy.block].exit;
-        let mut exit = exit.clone();
+        let mut exit = self.plan.kernel.blocks[copy.block].exit.clone();
         exit.operands_mut().for_each(|operand| *operand = self.read(*operand));
         exit.edges.iter_mut().zip(&copy.successors).for_each(|(edge, &to)| edge.to = blocks[to]);
-        self.builder.exit(exit.value, exit.edges);
+        self.builder.function.blocks[self.builder.block].exit = exit;
     }
 
     fn slot(&mut self, value: Value, keep: Keep) -> Value {

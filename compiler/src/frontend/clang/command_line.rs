@@ -9,6 +9,8 @@ const ALWAYS: &[&str] = &[
     "-triple=spir64-unknown-unknown",
     // No pass runs. The level only keeps `optnone` away and makes Clang emit inline definitions.
     "-O1",
+    // Otherwise Clang marks every loop as not to be unrolled.
+    "-funroll-loops",
     "-fdeclare-opencl-builtins",
     "-nostdsysteminc",
     "-nobuiltininc",
