@@ -5,9 +5,10 @@ use ferrocl_abi::signature::ArgumentKind;
 use inkwell::context::Context;
 use rustc_hash::FxHashSet;
 
+use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
 use crate::ir::{self, Binary, Function, Location, Op, Program, Query, Value};
-use crate::lanes::Packet;
+
 use crate::lanes::choice::{self, Choice};
 use crate::{Failure, frontend, lift, lld, memory, normalize, quick, vectorize, workgroup};
 
@@ -24,18 +25,22 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
 /// None if the tier cannot serve.
 fn generate_with(request: &GenerateRequest, tier: Tier) -> Result<Option<Code>, Failure> {
     let mut listings = request.listings.then(Listings::default);
-    let mut program = read_kernel(request, tier, listings.as_mut())?;
+    let context = Context::create();
+    let (mut program, debug) = read_kernel(&context, request, tier, listings.as_mut())?;
     let specialization = &request.settings.specialization;
     let kernel = &mut program.kernel;
-    if tier == Tier::Optimized {
-        memory::prepare(kernel, specialization);
+    // Only LLVM writes debug information, and nothing better will follow its code.
+    let tier = if debug.is_some() { Tier::Optimized } else { tier };
+    match &debug {
+        Some(debug) => debug.watch_variables(kernel),
+        None if tier == Tier::Optimized => memory::prepare(kernel, &request.kernel, specialization),
+        None => {}
     }
     workgroup::isolate_barriers(kernel);
     let graph = ir::ssa::canonicalize_loops(kernel);
     let Choice { packet, scalar_reason } = match tier {
-        Tier::Quick => {
-            Choice { packet: Packet::SCALAR, scalar_reason: Some("the quick tier is scalar") }
-        }
+        Tier::Quick => Choice::scalar("the quick tier is scalar"),
+        Tier::Optimized if debug.is_some() => Choice::scalar("it was built with -g"),
         Tier::Optimized => choice::choose(kernel, &graph, request),
     };
     let item_cost = choice::scalar_cycles(kernel, &graph, request) as u64;
@@ -60,8 +65,14 @@ fn generate_with(request: &GenerateRequest, tier: Tier) -> Result<Option<Code>, 
             None => return Ok(None),
         },
         Tier::Optimized => {
-            let object =
-                vectorize::compile(&mut program, packet, &request.target, listings.as_mut())?;
+            let object = vectorize::compile(
+                &context,
+                &mut program,
+                debug.as_ref(),
+                packet,
+                &request.target,
+                listings.as_mut(),
+            )?;
             // Those without a line are about the loops over work-items.
             remarks.extend(
                 object.remarks.into_iter().filter(|remark| remark.0 != Location::default()),
@@ -80,17 +91,17 @@ fn generate_with(request: &GenerateRequest, tier: Tier) -> Result<Option<Code>, 
 }
 
 fn read_kernel(
+    context: &Context,
     request: &GenerateRequest,
     tier: Tier,
     listings: Option<&mut Listings>,
-) -> Result<Program, Failure> {
-    let context = Context::create();
-    let module = frontend::load_kernel(&context, &request.ir, &request.kernel.name)?;
-    let entry = normalize::normalize(&module, request, tier)?;
+) -> Result<(Program, Option<DebugInfo>), Failure> {
+    let module = frontend::load_kernel(context, &request.ir, &request.kernel.name)?;
+    let kernel = normalize::normalize(&module, request, tier)?;
     if let Some(listings) = listings {
         listings.scalar_ir = module.print_to_string().to_string();
     }
-    lift::lift(&module, entry, &request.kernel)
+    lift::lift(&module, kernel, &request.kernel)
 }
 
 fn by_line(program: &Program, remarks: Vec<(Location, RemarkKind)>) -> Vec<Remark> {

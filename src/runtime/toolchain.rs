@@ -95,10 +95,16 @@ impl Toolchain {
     /// Relative paths start at the working directory.
     pub fn compile(
         &self,
-        source: Source,
+        mut source: Source,
         options: BuildOptions,
         executable: bool,
     ) -> Result<Module, BuildFailure> {
+        if let Source::OpenClC { text, .. } = &mut source
+            && options.has("-g")
+            && let Some(named) = self.name_after_file(text)
+        {
+            *text = named.into();
+        }
         let path = std::env::current_dir().unwrap_or_else(|_| "/".into());
         let directory = path.as_os_str().as_bytes().to_vec().into();
         let language_features = features::language_features();
@@ -108,6 +114,15 @@ impl Toolchain {
             self.key("compile", (&source, &options, executable, &language_features, debugged_in));
         let request = CompileRequest { source, options, directory, executable, language_features };
         self.module(&key, &path, Request::Compile(request))
+    }
+
+    /// A debugger shows only source that is in a file. Gives the text, saying which file has it.
+    fn name_after_file(&self, text: &[u8]) -> Option<Vec<u8>> {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let path = self.cache.as_ref()?.put_source(text)?;
+        let escape = |&byte: &u8| format!("\\{byte:03o}");
+        let name: String = path.as_os_str().as_bytes().iter().map(escape).collect();
+        Some([format!("#line 1 \"{name}\"\n").as_bytes(), text].concat())
     }
 
     pub fn link(&self, request: LinkRequest) -> Result<Module, BuildFailure> {

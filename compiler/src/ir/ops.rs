@@ -58,6 +58,8 @@ pub enum Op {
     Get(Variable),
     /// Takes the value of any active lane.
     Set(Variable),
+    /// Tells a debugger the address of the source variable with this number.
+    Watch(u32),
 }
 
 impl Op {
@@ -122,6 +124,8 @@ pub enum Query {
     Buffer(u32),
     /// The image descriptor whose address is at this offset.
     Image(u32),
+    /// The field at the second offset in that descriptor.
+    ImageField(u32, u32),
     /// The `local` buffer whose place is at this offset.
     LocalArgument(u32),
     /// The address of this offset in the argument block.

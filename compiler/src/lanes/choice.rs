@@ -12,13 +12,19 @@ use crate::memory::interleaved;
 /// Machine instructions past which more strips are not worth their compile time.
 const SIZE_BUDGET: f64 = 5000.0;
 /// A larger packet must save this share.
-const MARGIN: f64 = 0.96;
+const MARGIN: f64 = 0.98;
 const MOST_COLUMNS: u32 = 64;
 
 pub struct Choice {
     pub packet: Packet,
     /// Why the packet is one work-item.
     pub scalar_reason: Option<&'static str>,
+}
+
+impl Choice {
+    pub fn scalar(reason: &'static str) -> Self {
+        Self { packet: Packet::SCALAR, scalar_reason: Some(reason) }
+    }
 }
 
 /// The cycles of one work-item as scalar code.
@@ -32,7 +38,7 @@ pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Ch
     let groups = Groups::new(request.settings.specialization.groups, has_barriers);
     let native = request.target.variant.vector_bits() / 32;
     let vector = |packet| Choice { packet, scalar_reason: None };
-    let scalar = |reason| Choice { packet: Packet::SCALAR, scalar_reason: Some(reason) };
+    let scalar = Choice::scalar;
     if request.kernel.uses_sub_groups {
         return vector(groups.sub_group(request.kernel.sub_group_size()));
     }

@@ -196,8 +196,8 @@ impl Model<'_> {
             live += registers;
             let ready =
                 inst.args.iter().filter_map(|arg| depths.get(arg)).fold(0.0, |a, &b| b.max(a));
-            depths.insert(value, ready + latency(inst));
-            deepest = deepest.max(ready + latency(inst));
+            depths.insert(value, ready + self.latency(inst));
+            deepest = deepest.max(ready + self.latency(inst));
         }
         (cycles.max(deepest * instructions / (instructions + WINDOW)), size)
     }
@@ -296,9 +296,12 @@ impl Model<'_> {
                 let ready =
                     inst.args.iter().filter_map(|arg| depths.get(arg).copied()).reduce(f64::max);
                 // A counter runs ahead of the work that it addresses.
-                let starts_afresh = matches!(inst.op, Op::Load(_));
+                let starts_afresh =
+                    matches!(inst.op, Op::Load(_)) && ready.is_some_and(|ready| ready <= 2.0);
                 depths.extend(
-                    ready.filter(|_| !starts_afresh).map(|ready| (value, ready + latency(inst))),
+                    ready
+                        .filter(|_| !starts_afresh)
+                        .map(|ready| (value, ready + self.latency(inst))),
                 );
             }
             for edge in &blocks[block].exit.edges {
@@ -313,16 +316,17 @@ impl Model<'_> {
         }
         longest
     }
-}
 
-fn latency(inst: &Inst) -> f64 {
-    match inst.op {
-        Op::Binary { op: Binary::SDiv, .. } | Op::Math(Math::Sqrt) => 13.0,
-        Op::Binary { op: Binary::Mul, .. } => 3.0,
-        Op::Math(Math::Fma) | Op::Load(_) => 4.0,
-        Op::Binary { .. } if inst.ty.is_float() => 3.0,
-        Op::Math(Math::FunnelLeft | Math::FunnelRight) => 2.0,
-        Op::Cast(Cast::Bits | Cast::Widen) | Op::Offset { .. } => 0.0,
-        _ => 1.0,
+    fn latency(&self, inst: &Inst) -> f64 {
+        match inst.op {
+            Op::Binary { op: Binary::SDiv, .. } | Op::Math(Math::Sqrt) => 13.0,
+            Op::Binary { op: Binary::Mul, .. } => 3.0,
+            Op::Load(_) if self.shapes[inst.args[0]].known().is_none() => 20.0,
+            Op::Math(Math::Fma) | Op::Load(_) => 4.0,
+            Op::Binary { .. } if inst.ty.is_float() => 3.0,
+            Op::Math(Math::FunnelLeft | Math::FunnelRight) => 2.0,
+            Op::Cast(Cast::Bits | Cast::Widen) | Op::Offset { .. } => 0.0,
+            _ => 1.0,
+        }
     }
 }

@@ -7,16 +7,19 @@ mod constants;
 mod instructions;
 mod intrinsics;
 
-use cranelift_codegen::entity::PrimaryMap;
+use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Failure;
+use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
 use crate::ir::*;
+use crate::llvm::debug::{Declaration, Meta};
 use crate::llvm::{Label, Layout, Opcode, Ty, TypeKind, Val};
+use crate::normalize::Normalized;
 
 /// The odds from which `__builtin_expect` makes an edge rare.
 const RARITY: u64 = 100;
@@ -30,7 +33,13 @@ fn unsupported(what: Val) -> Failure {
     Failure(format!("{place}error: cannot compile `{}`", what.describe()))
 }
 
-pub fn lift(module: &Module, entry: Val, signature: &KernelSignature) -> Lifted<Program> {
+pub fn lift(
+    module: &Module,
+    kernel: Normalized,
+    signature: &KernelSignature,
+) -> Lifted<(Program, Option<DebugInfo>)> {
+    let Normalized { entry, debug } = kernel;
+    let declared = debug.as_ref().map(|source| source.variables(module, entry)).unwrap_or_default();
     let mut shared = Shared {
         layout: Layout::of(module),
         callees: PrimaryMap::new(),
@@ -39,9 +48,18 @@ pub fn lift(module: &Module, entry: Val, signature: &KernelSignature) -> Lifted<
         known_callees: FxHashMap::default(),
         known_data: FxHashMap::default(),
         known_lines: FxHashMap::default(),
+        declared,
+        debug: debug.map(|source| DebugInfo {
+            source,
+            locations: SecondaryMap::new(),
+            variables: Vec::new(),
+        }),
     };
     let kernel = shared.lift_function(entry, Some(signature))?;
-    Ok(Program { kernel, callees: shared.callees, data: shared.data, lines: shared.lines })
+    Ok((
+        Program { kernel, callees: shared.callees, data: shared.data, lines: shared.lines },
+        shared.debug,
+    ))
 }
 
 /// What the functions of a program have in common.
@@ -53,7 +71,10 @@ struct Shared {
     /// None while a function is being lifted.
     known_callees: FxHashMap<Val, Option<Callee>>,
     known_data: FxHashMap<Val, Data>,
-    known_lines: FxHashMap<(String, u32), Location>,
+    known_lines: FxHashMap<Meta, Location>,
+    /// Source variables, with their addresses.
+    declared: Vec<(Val, Declaration)>,
+    debug: Option<DebugInfo>,
 }
 
 impl Shared {
@@ -69,6 +90,9 @@ impl Shared {
         };
         lifter.parameters(source, kernel);
         lifter.body(source)?;
+        if kernel.is_some() {
+            lifter.find_variables();
+        }
         tidy::simplify(&mut function);
         Ok(function)
     }
@@ -85,12 +109,13 @@ impl Shared {
     }
 
     fn location(&mut self, inst: Val) -> Location {
-        let Some(key) = inst.source_line() else { return Location::default() };
-        let lines = &mut self.lines;
-        let add = |(file, line): &(String, u32)| {
-            lines.push(SourceLine { file: file.clone(), line: *line })
-        };
-        *self.known_lines.entry(key).or_insert_with_key(add)
+        let Some(place) = inst.location() else { return Location::default() };
+        *self.known_lines.entry(place).or_insert_with(|| {
+            let Some((file, line)) = inst.source_line() else { return Location::default() };
+            let location = self.lines.push(SourceLine { file, line });
+            self.debug.iter_mut().for_each(|debug| debug.locations[location] = Some(place));
+            location
+        })
     }
 
     /// The type of each part, and its offset in memory.
@@ -200,6 +225,17 @@ impl Lifter<'_> {
             }
         }
         Ok(())
+    }
+
+    fn find_variables(&mut self) {
+        let Some(debug) = &mut self.shared.debug else { return };
+        for (address, declaration) in &self.shared.declared {
+            let lifted = self.parts.get(address).and_then(|parts| parts.first());
+            if let Some(Op::Storage(storage)) = lifted.map(|&value| self.builder.function[value].op)
+            {
+                debug.variables.push((storage, *declaration));
+            }
+        }
     }
 
     fn exit(&mut self, inst: Val, label: Label) -> Lifted<()> {

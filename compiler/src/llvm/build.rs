@@ -136,6 +136,11 @@ impl Builder<'_> {
         llvm!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.0)));
     }
 
+    /// The source location of new instructions.
+    pub fn locate(&self, location: debug::Meta) {
+        llvm!(LLVMSetCurrentDebugLocation2(self.raw, location.0));
+    }
+
     pub fn jump(&self, to: Label) {
         llvm!(LLVMBuildBr(self.raw, to.0));
     }
@@ -314,9 +319,11 @@ impl Builder<'_> {
     pub fn stack_slot(&self, ty: Ty) -> Val {
         let here = self.current();
         let first = llvm!(LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(here.0)));
+        let location = llvm!(LLVMGetCurrentDebugLocation2(self.raw));
         llvm!(LLVMPositionBuilder(self.raw, first, LLVMGetFirstInstruction(first)));
         let slot = Val(llvm!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)));
         self.enter(here);
+        llvm!(LLVMSetCurrentDebugLocation2(self.raw, location));
         slot
     }
 

@@ -1,16 +1,23 @@
 //! Reshapes a kernel's memory accesses so that they vectorize well.
 
+mod arguments;
 mod indices;
 mod origins;
 mod private;
 
+use ferrocl_abi::signature::KernelSignature;
 use ferrocl_abi::specialization::Specialization;
 
 use crate::ir::Function;
 pub use private::interleaved;
 
 /// The kernel's loops need not be canonical, and are not afterwards.
-pub fn prepare(kernel: &mut Function, specialization: &Specialization) {
+pub fn prepare(
+    kernel: &mut Function,
+    signature: &KernelSignature,
+    specialization: &Specialization,
+) {
+    arguments::read_once(kernel, signature);
     private::choose_layouts(kernel);
     let origins = origins::Origins::of(kernel);
     origins.mark_spaces(kernel);

@@ -99,8 +99,7 @@ impl Origins {
             Op::Data(_) | Op::Query(Query::ArgumentAddress(_) | Query::Image(_)) => {
                 start(Space::Constant, Extent::Small)
             }
-            Op::Query(Query::Buffer(_)) => start(Space::Shared, Extent::Argument),
-            Op::Load(_) if matches!(function[inst.args[0]].op, Op::Query(Query::Image(_))) => {
+            Op::Query(Query::Buffer(_) | Query::ImageField(..)) => {
                 start(Space::Shared, Extent::Argument)
             }
             Op::Offset { scale, in_bounds } => {

@@ -12,7 +12,7 @@ use inkwell::module::Module;
 
 use crate::llvm::machine::run_passes;
 use crate::llvm::{self, Val};
-use crate::{Failure, builtins};
+use crate::{Failure, builtins, debug};
 
 const CLEAN: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
 /// Nothing here widens or replaces induction variables, which would hide their strides.
@@ -23,20 +23,35 @@ const FINISH: &str = "sroa,gvn<no-pre;no-load-pre>,sccp,instcombine<no-verify-fi
     loop-mssa(licm),adce,simplifycfg<hoist-common-insts>";
 const STRUCTURE: &str = "lower-switch,fix-irreducible";
 
-/// Gives the function that stands for the kernel.
-pub fn normalize(module: &Module, request: &GenerateRequest, tier: Tier) -> Result<Val, Failure> {
+pub struct Normalized {
+    /// The function that stands for the kernel.
+    pub entry: Val,
+    /// Present if the kernel is to be debugged, and so was not optimized.
+    pub debug: Option<debug::Source>,
+}
+
+pub fn normalize(
+    module: &Module,
+    request: &GenerateRequest,
+    tier: Tier,
+) -> Result<Normalized, Failure> {
+    // Sub-groups need the vectorizer, and that needs optimized code.
+    let is_debugged = !request.kernel.uses_sub_groups && debug::is_requested(module);
     settle::user_code(module);
     builtins::link(module, &request.target)?;
     let kernel = llvm::functions(module).into_iter().find(|f| f.name() == request.kernel.name);
     let missing = || Failure(format!("error: no kernel is named {}", request.kernel.name));
-    let entry = entry::wrap(module, kernel.ok_or_else(missing)?, request, tier)?;
+    let kernel = kernel.ok_or_else(missing)?;
+    let entry = entry::wrap(module, kernel, request, tier)?;
+    let debug = is_debugged.then(|| debug::Source::attach(module, entry, kernel)).flatten();
     primitives::define(module, request);
     settle::all_code(module, entry, request);
-    inline::plan(module, entry, tier);
+    inline::plan(module, entry, if is_debugged { Tier::Optimized } else { tier });
     let run = |passes: String| run_passes(module, &passes, None);
-    if tier == Tier::Quick {
-        run(format!("always-inline,function(sroa,{STRUCTURE})"))?;
-        return Ok(entry);
+    if is_debugged || tier == Tier::Quick {
+        let promotion = if is_debugged { "" } else { "sroa," };
+        run(format!("always-inline,function({promotion}{STRUCTURE})"))?;
+        return Ok(Normalized { entry, debug });
     }
     run(format!("function(sroa),always-inline,globaldce,function({CLEAN},{LOOPS})"))?;
     // Unrolling an outer loop can give an inner one its constant bounds.
@@ -47,5 +62,5 @@ pub fn normalize(module: &Module, request: &GenerateRequest, tier: Tier) -> Resu
         run(format!("function({UNROLL},{CLEAN})"))?;
     }
     run(format!("function({UNROLL},{FINISH},{STRUCTURE})"))?;
-    Ok(entry)
+    Ok(Normalized { entry, debug })
 }

@@ -282,6 +282,7 @@ impl Emitter<'_> {
 
     fn exit(&mut self, block: Block, mask: &Mask) {
         let (b, exit) = (self.b, &self.function.blocks[block].exit);
+        self.locate(exit.location);
         match (&exit.edges[..], exit.value) {
             ([], value) => {
                 b.ret(value.map(|value| self.scalar(value, 0)));

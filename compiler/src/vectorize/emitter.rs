@@ -35,6 +35,8 @@ pub struct Emitter<'a> {
     /// Whether the current block is in a loop that starts at an id, and takes large steps.
     pub strides_over_range: bool,
     variables: Vec<Val>,
+    /// Where a debugger finds the address of each source variable.
+    watched: Vec<Val>,
 }
 
 /// The size of `Emitter::sink`.
@@ -66,11 +68,29 @@ impl<'a> Emitter<'a> {
             remarks: Vec::new(),
             strides_over_range: false,
             variables: function.variables.values().map(|&ty| b.stack_slot(unit.ty(ty))).collect(),
+            watched: Vec::new(),
         };
+        emitter.locate(Location::default());
+        emitter.declare_watched();
         emitter.define_leaves(target);
         emitter.node(ENTRY, &Mask::default());
         b.unreachable();
         emitter.remarks
+    }
+
+    fn declare_watched(&mut self) {
+        let Some((debug, builder)) = &self.unit.debug else { return };
+        for &(_, declaration) in &debug.variables {
+            let slot = self.b.stack_slot(self.b.pointer());
+            builder.declare_through(slot, declaration, self.b.current());
+            self.watched.push(slot);
+        }
+    }
+
+    pub fn locate(&self, location: Location) {
+        if let Some((debug, _)) = self.unit.debug {
+            self.b.locate(debug.locations[location].unwrap_or(debug.source.nowhere));
+        }
     }
 
     fn define_leaves(&mut self, target: Val) {
@@ -101,6 +121,7 @@ impl<'a> Emitter<'a> {
             self.graph[block].in_loop.is_some_and(|header| self.takes_large_steps(header));
         for &value in &function.blocks[block].body {
             let inst = &function[value];
+            self.locate(inst.location);
             self.values[value] = match inst.op {
                 Op::Load(_) | Op::Store(_) if self.shapes[inst.args[0]].known() != Some(0) => {
                     bundles.get(&value).inspect(|bundle| self.bundle(bundle, mask));
@@ -118,6 +139,9 @@ impl<'a> Emitter<'a> {
                     let chosen = self.any_lane(inst.args[0], mask);
                     smallvec![self.b.store(self.variables[variable.as_u32() as usize], chosen)]
                 }
+                Op::Watch(number) => smallvec![
+                    self.b.store(self.watched[number as usize], self.scalar(inst.args[0], 0))
+                ],
                 Op::Fence => {
                     self.b.fence();
                     continue;

@@ -24,8 +24,10 @@ use ferrocl_abi::target::{Target, Variant};
 use inkwell::context::Context;
 use inkwell::module::Module;
 
+use crate::debug::DebugInfo;
 use crate::ir::{self, Callee, Data, Function, Location, Program, Type};
 use crate::lanes::Packet;
+use crate::llvm::debug::DebugBuilder;
 use crate::llvm::machine::{self, Machine};
 use crate::llvm::{self, Builder, Place, Ty, Val};
 use crate::{Failure, builtins};
@@ -76,6 +78,8 @@ struct Unit<'m> {
     cpu: Cpu,
     callees: SecondaryMap<Callee, Option<Val>>,
     data: SecondaryMap<Data, Option<Val>>,
+    /// Set once the callees are done: only the kernel has debug information.
+    debug: Option<(&'m DebugInfo, DebugBuilder)>,
 }
 
 pub struct Object {
@@ -87,24 +91,32 @@ pub struct Object {
 
 /// `program.kernel` is a work-group function for `packet`.
 pub fn compile(
+    context: &Context,
     program: &mut Program,
+    debug: Option<&DebugInfo>,
     packet: Packet,
     target: &Target,
     listings: Option<&mut Listings>,
 ) -> Result<Object, Failure> {
-    let context = Context::create();
     let module = context.create_module(&program.kernel.name);
     let cpu = Cpu::of(target);
-    let machine =
-        Machine::new(target, if cpu.has_gathers() { &["fast-gather"] } else { &[] }, true)?;
+    let machine = Machine::new(
+        target,
+        if cpu.has_gathers() { &["fast-gather"] } else { &[] },
+        debug.is_none(),
+    )?;
     machine.adopt(&module);
-    let remarks = emit(&module, program, packet, target);
+    let remarks = emit(&module, program, debug, packet, target);
     if program.functions().any(|function| function.values.values().any(|v| v.ty == Type::Float(16)))
     {
         builtins::link_support(&module, target)?;
     }
     machine::verify(&module)?;
-    let passes = if packet.lanes() == 1 { SCALAR_PASSES } else { VECTOR_PASSES };
+    let passes = match packet.lanes() {
+        _ if debug.is_some() => "function(dce)",
+        1 => SCALAR_PASSES,
+        _ => VECTOR_PASSES,
+    };
     machine::run_passes(&module, passes, Some(&machine))?;
     if let Some(listings) = listings {
         listings.vector_ir = module.print_to_string().to_string();
@@ -116,11 +128,13 @@ pub fn compile(
 fn emit(
     module: &Module,
     program: &mut Program,
+    debug: Option<&DebugInfo>,
     packet: Packet,
     target: &Target,
 ) -> Vec<(Location, RemarkKind)> {
     let (callees, data) = (SecondaryMap::new(), SecondaryMap::new());
-    let mut unit = Unit { builder: Builder::new(module), cpu: Cpu::of(target), callees, data };
+    let mut unit =
+        Unit { builder: Builder::new(module), cpu: Cpu::of(target), callees, data, debug: None };
     unit.define_data(program);
     // A callee is numbered after those that it calls.
     for (callee, function) in program.callees.iter_mut() {
@@ -131,6 +145,11 @@ fn emit(
     }
     let kernel = &mut program.kernel;
     let entry = unit.declare(&format!("{ENTRY_PREFIX}{}", kernel.name), kernel, target);
+    if let Some(debug) = debug {
+        llvm::debug::add_units(module, &debug.source.units);
+        entry.set_subprogram(debug.source.function);
+        unit.debug = Some((debug, DebugBuilder::new(module)));
+    }
     Emitter::run(&unit, kernel, entry, packet)
 }
 

@@ -143,6 +143,11 @@ impl<'a> Launch<'a> {
                 let address = self.answer(builder, Query::ArgumentAddress(offset), Type::Ptr);
                 return builder.load(CONSTANT, address, ty);
             }
+            (Query::ImageField(image, offset), _) => {
+                let descriptor = self.answer(builder, Query::Image(image), Type::Ptr);
+                let address = builder.offset_by(descriptor, offset.into());
+                return builder.load(CONSTANT, address, ty);
+            }
             (Query::LocalArgument(offset), _) => {
                 let place = self.answer(builder, Query::Argument(offset), I64);
                 let block = Parameter::Local.value(builder);

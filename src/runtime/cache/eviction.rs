@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::{Cache, ENTRY, OBJECT, UNFINISHED, fs};
+use super::{Cache, ENTRY, OBJECT, SOURCE, UNFINISHED, fs};
 
 const BLOCK_BYTES: u64 = 4096;
 
@@ -78,6 +78,6 @@ impl Cache {
 fn is_ours(name: &str) -> bool {
     name.starts_with(UNFINISHED)
         || name.split_once('.').is_some_and(|(hash, extension)| {
-            [ENTRY, OBJECT].contains(&extension) && blake3::Hash::from_hex(hash).is_ok()
+            [ENTRY, OBJECT, SOURCE].contains(&extension) && blake3::Hash::from_hex(hash).is_ok()
         })
 }

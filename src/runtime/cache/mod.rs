@@ -21,6 +21,7 @@ pub use self::eviction::Stats;
 
 const ENTRY: &str = "entry";
 const OBJECT: &str = "so";
+const SOURCE: &str = "cl";
 const UNFINISHED: &str = ".unfinished-";
 
 /// A file's time of last change stands for its last use, to within this.
@@ -98,6 +99,13 @@ impl Cache {
         let stored = self.get_object(&hash).is_some()
             || self.write(&self.path(&hash, OBJECT), object).is_ok();
         stored.then_some(hash)
+    }
+
+    /// Stores a source file for a debugger to show, and gives its path.
+    pub fn put_source(&self, text: &[u8]) -> Option<PathBuf> {
+        let path = self.path(&blake3::hash(text), SOURCE);
+        (self.read(&path).is_some_and(|stored| stored == text) || self.write(&path, text).is_ok())
+            .then_some(path)
     }
 
     /// Where the loader may open an object that was just stored or checked.
