@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use blake3::Hash;
 use ferrocl_abi::options::BuildOptions;
@@ -21,6 +22,9 @@ use super::tuning::Tuning;
 use crate::devices::target::Selection;
 use crate::devices::{features, installation};
 use crate::process::PerProcess;
+
+/// How long to wait for another process's result. That process may be stopped in a debugger.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{log}")]
@@ -201,8 +205,7 @@ impl Toolchain {
         if let Some(found) = find() {
             return Ok(found);
         }
-        let patience = Tuning::current().compiler_limits.time;
-        let _claim = self.cache.as_ref().and_then(|cache| cache.claim(key, patience));
+        let _claim = self.cache.as_ref().and_then(|cache| cache.claim(key, PATIENCE));
         find().map_or_else(make, Ok)
     }
 

@@ -81,8 +81,12 @@ impl Kernel {
         let plan = match &arguments.plan {
             Some(plan) if plan.serves_again(code, range) => Arc::clone(plan),
             _ => {
-                let plan = Arc::new(Plan::new(code, arguments, range, threads)?);
-                Arc::clone(arguments.plan.insert(plan))
+                let plan = Plan::new(code, arguments, range, threads).inspect_err(|error| {
+                    if let LaunchError::NoCode(failure) = error {
+                        self.program.add_to_log(failure);
+                    }
+                })?;
+                Arc::clone(arguments.plan.insert(Arc::new(plan)))
             }
         };
         Ok(Command::new(label, plan.is_small(), move |runner| {

@@ -156,6 +156,14 @@ impl Program {
         read(&lock(&self.builds))
     }
 
+    /// Adds what went wrong in making a kernel's code, since the build log is where people look.
+    #[cold]
+    pub(super) fn add_to_log(&self, failure: &BuildFailure) {
+        for build in lock(&self.builds).iter_mut().filter(|it| !it.log.contains(&failure.log)) {
+            build.log += &failure.log;
+        }
+    }
+
     /// While the result lives, the program cannot be built again.
     pub(super) fn attach(&self) -> Arc<()> {
         Arc::clone(&self.attached)
