@@ -18,7 +18,7 @@ const MOST_OPEN_FILES: usize = 16;
 static OPEN_FILES: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Library {
-    handle: Handle,
+    _handle: Handle,
     entry: Entry,
     file: Option<File>,
 }
@@ -47,7 +47,7 @@ impl Library {
         let entry = entry.ok_or_else(loader_error)?;
         let one_more = |open| (open < MOST_OPEN_FILES).then_some(open + 1);
         let file = file.filter(|_| OPEN_FILES.fetch_update(Relaxed, Relaxed, one_more).is_ok());
-        Ok(Self { handle, entry, file })
+        Ok(Self { _handle: handle, entry, file })
     }
 
     /// Valid while `self` lives.

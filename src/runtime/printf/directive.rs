@@ -26,7 +26,16 @@ impl Directive {
             true => take_number(text).filter(|size| [2, 3, 4, 8, 16].contains(size))?,
             false => 1,
         };
-        let lengths = [("hh", 8), ("hl", 32), ("h", 16), ("ll", 64), ("l", 64), ("z", 64)];
+        let lengths = [
+            ("hh", 8),
+            ("hl", 32),
+            ("h", 16),
+            ("ll", 64),
+            ("l", 64),
+            ("z", 64),
+            ("t", 64),
+            ("j", 64),
+        ];
         let length = lengths.into_iter().find(|(length, _)| take(text, length.as_bytes()));
         // A vector is not promoted, so its own elements say how wide it is.
         let integer_bits = length.map_or(if is_vector { 64 } else { 32 }, |(_, bits)| bits);

@@ -120,11 +120,12 @@ mod tests {
     fn formats_scalars_and_vectors() {
         let minus_two = (-2_i32).to_le_bytes();
         let floats = [1.5_f32, -f32::NAN].map(f32::to_le_bytes).concat();
-        let cases: [(&str, u8, u8, &[u8], &str); 11] = [
+        let cases: [(&str, u8, u8, &[u8], &str); 12] = [
             ("100%% %+05d!", b'i', 4, &minus_two, "100% -0002!"),
             ("%hhu", b'i', 4, &minus_two, "254"),
             ("%#x", b'i', 4, &minus_two, "0xfffffffe"),
             ("%lu", b'i', 8, &[0xff; 8], "18446744073709551615"),
+            ("%td", b'i', 8, &[0, 0, 0, 0, 1, 0, 0, 0], "4294967296"),
             ("%v4hhd", b'i', 1, &minus_two, "-2,-1,-1,-1"),
             ("%-3c|", b'i', 4, &[b'A', 0, 0, 0], "A  |"),
             ("%6.2v2hlf", b'f', 4, &floats, "  1.50,   nan"),
