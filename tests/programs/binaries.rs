@@ -1,0 +1,103 @@
+use std::fs;
+use std::path::Path;
+
+use ferrocl::Toolchain;
+use ferrocl::devices::target::Selection;
+use ferrocl_abi::options::BuildOptions;
+use ferrocl_abi::protocol::Source;
+use ferrocl_test_support::opencl3::kernel::Kernel;
+use ferrocl_test_support::opencl3::program::Program;
+use ferrocl_test_support::sys::*;
+use ferrocl_test_support::{Local, Rerun, Session, Value, built, repository, step};
+
+use crate::{adding, from_binary, own_cache};
+
+const SOURCE: &str = include_str!("fixtures/release.cl");
+const OPTIONS: &str = "-cl-std=CL3.0";
+
+fn load(cl: &Session, binary: &[u8]) -> Result<Program, cl_int> {
+    let devices = cl.context.devices();
+    let mut program = from_binary(cl, binary)?;
+    program.build(devices, "").map_err(|it| it.0)?;
+    Ok(program)
+}
+
+fn assert_works(cl: &Session, binary: &[u8]) {
+    let program = load(cl, binary).unwrap();
+    assert!(program.get_binaries().unwrap()[0] == binary);
+    let kernel = Kernel::create(&program, "k").unwrap();
+    for (group, offset) in [(64, 0), (5, 0), (1, 0), (8, 16)] {
+        let out = cl.buffer(&[0; 336]);
+        let arguments: [&dyn ferrocl_test_support::Argument; 3] =
+            [&out, &Local(4 * group), &Value(3)];
+        cl.try_launch(&kernel, &arguments, &[320], Some(&[group]), Some(&[offset])).unwrap();
+        let expected = (0..320).map(|id| 100 + 3 * (group - 1 - id % group) as i32);
+        assert!(expected.eq(cl.read(&out)[offset..][..320].iter().copied()));
+    }
+}
+
+/// Runs a step on a copy of the driver that has no compiler beside it.
+fn run_without_compiler(children: &Rerun, step: &str) {
+    let driver = children.cache().join("alone/lib/libferrocl.so");
+    fs::create_dir_all(driver.parent().unwrap()).unwrap();
+    fs::copy(built("libferrocl.so"), &driver).unwrap();
+    children.run(step, &[("OCL_ICD_VENDORS", driver.to_str().unwrap())]);
+}
+
+#[test]
+fn a_binary_loads_again_and_a_damaged_one_is_refused() {
+    let cl = Session::new();
+    let mut binary = cl.build(SOURCE, OPTIONS).get_binaries().unwrap().remove(0);
+    assert_works(&cl, &binary);
+    assert_eq!(load(&cl, &binary[..binary.len() - 1]).unwrap_err(), CL_INVALID_BINARY);
+    binary[100] ^= 1;
+    assert_eq!(load(&cl, &binary).unwrap_err(), CL_INVALID_BINARY);
+}
+
+#[test]
+fn the_binaries_of_every_release_still_work() {
+    let run_all = || {
+        let files = fs::read_dir(repository().join("tests/programs/fixtures")).unwrap();
+        let is_binary = |path: &Path| path.extension().is_some_and(|it| it == "bin");
+        let binaries = files.map(|file| file.unwrap().path()).filter(|path| is_binary(path));
+        let cl = Session::new();
+        assert!(binaries.inspect(|path| assert_works(&cl, &fs::read(path).unwrap())).count() > 0);
+    };
+    run_all();
+    if step().is_none() && cfg!(target_arch = "x86_64") {
+        run_without_compiler(&Rerun::new(), "machine code");
+    }
+}
+
+#[test]
+fn without_a_compiler_only_machine_code_runs() {
+    match step().as_deref() {
+        None => {
+            let children = Rerun::new();
+            children.run("compile", &[]);
+            run_without_compiler(&children, "run");
+        }
+        Some("compile") => {
+            let toolchain = Toolchain::current().unwrap();
+            let source =
+                Source::OpenClC { text: SOURCE.as_bytes().to_vec().into(), headers: vec![] };
+            let module =
+                toolchain.compile(source, BuildOptions::parse(OPTIONS).unwrap(), true).unwrap();
+            let target = Selection::current().unwrap().target.variant.baseline_target();
+            let mut binary = toolchain.compile_ahead(&module, &[target]).unwrap();
+            fs::write(own_cache().join("fit"), binary.encode()).unwrap();
+            binary.code.iter_mut().for_each(|code| code.target.features.push("unheard-of".into()));
+            fs::write(own_cache().join("unfit"), binary.encode()).unwrap();
+            assert_works(&Session::new(), &binary.encode());
+        }
+        Some(_) => {
+            let cl = Session::new();
+            let read = |name| fs::read(own_cache().join(name)).unwrap();
+            assert_works(&cl, &read("fit"));
+            assert_eq!(load(&cl, &read("unfit")).unwrap_err(), CL_BUILD_PROGRAM_FAILURE);
+            let mut program = Program::create_from_source(&cl.context, &adding(1)).unwrap();
+            let refusal = program.build(cl.context.devices(), "").unwrap_err();
+            assert_eq!(refusal.0, CL_COMPILER_NOT_AVAILABLE);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+use std::fs;
+
+use ferrocl_test_support::{Rerun, Session, Value, step};
+
+use crate::{own_cache, repeat_until};
+
+const MIXING: &str = "kernel void k(global uint *p, int rounds) {
+    uint x = get_global_id(0) + GROUP * 0;
+    for (int round = 0; round < rounds; round++) x = x * 69069 + 1;
+    p[get_global_id(0)] += x;
+}";
+
+fn mixed(id: u32, rounds: u32) -> u32 {
+    // The step is an affine map, so its power comes by squaring.
+    let (mut x, mut factor, mut term) = (id, 69069_u32, 1_u32);
+    for bit in 0..u32::BITS {
+        if rounds >> bit & 1 == 1 {
+            x = x.wrapping_mul(factor).wrapping_add(term);
+        }
+        (factor, term) = (factor.wrapping_mul(factor), term.wrapping_mul(factor.wrapping_add(1)));
+    }
+    x
+}
+
+/// Launches until `done`, and checks every launch.
+fn mix(group: &str, items: u32, rounds: u32, mut done: impl FnMut() -> bool) {
+    let cl = Session::new();
+    let kernel = cl.kernel(MIXING, &format!("-DGROUP={group}"));
+    let expected: Vec<_> = (0..items).map(|id| mixed(id, rounds)).collect();
+    repeat_until(|| {
+        let is_last = done();
+        let data = cl.buffer(&vec![0_u32; items as usize]);
+        cl.launch(&kernel, &[&data, &Value(rounds)], &[items as usize], None);
+        assert!(cl.read(&data) == expected);
+        is_last
+    });
+}
+
+/// What the driver says of each piece of code that it loads in a step.
+fn loads(children: &Rerun, step: &str, variables: &[(&str, &str)]) -> Vec<String> {
+    let log = children.run(step, &[variables, &[("FERROCL_LOG", "debug")]].concat()).stderr;
+    let log = String::from_utf8(log).unwrap();
+    log.lines()
+        .filter_map(|line| Some(line.strip_prefix("ferrocl: kernel `k`: ")?.into()))
+        .collect()
+}
+
+fn tiers(loads: &[String]) -> Vec<&str> {
+    loads.iter().filter_map(|load| load.split(' ').next()).collect()
+}
+
+fn mapped_objects() -> usize {
+    let (maps, cache) = (fs::read_to_string("/proc/self/maps").unwrap(), own_cache());
+    let is_kernel =
+        |line: &&str| line.contains(cache.to_str().unwrap()) || line.contains("ferrocl-kernel");
+    maps.lines().filter(is_kernel).filter(|line| line.contains("r-xp")).count()
+}
+
+#[test]
+fn a_busy_kernel_climbs_and_the_next_run_starts_optimized() {
+    match step().as_deref() {
+        Some("once") => mix("0", 256, 10, || true),
+        Some(_) => {
+            mix("0", 256, 3000, || mapped_objects() == 3);
+            repeat_until(|| mapped_objects() == 0);
+        }
+        None => {
+            let children = Rerun::new();
+            assert_eq!(tiers(&loads(&children, "once", &[])), ["Quick"]);
+            let climb = loads(&children, "busy", &[]);
+            assert_eq!(tiers(&climb), ["Quick", "Optimized", "Optimized"]);
+            assert!(climb[2].contains("Bits(3000)"), "{climb:?}");
+            assert_eq!(tiers(&loads(&children, "once", &[])), ["Optimized"]);
+            assert_eq!(tiers(&loads(&children, "once", &[("FERROCL_TIER", "quick")])), ["Quick"]);
+        }
+    }
+}
+
+#[test]
+fn one_long_launch_leaves_quick_code() {
+    match step() {
+        Some(group) => mix(&group, 4096, 500_000, || true),
+        None => {
+            for group in ["0", "get_local_id(0)"] {
+                assert!(tiers(&loads(&Rerun::new(), group, &[])).contains(&"Optimized"));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_variables_choose_the_code() {
+    if step().is_some() {
+        return mix("0", 256, 10, || true);
+    }
+    let only_load = |variables: &[_]| loads(&Rerun::new(), "once", variables).join("\n");
+    let optimized = ("FERROCL_TIER", "optimized");
+    assert!(
+        only_load(&[optimized, ("FERROCL_WIDTH", "4")]).starts_with("Optimized code of width 4 ")
+    );
+    assert!(only_load(&[optimized, ("FERROCL_SPECIALIZE", "none")]).contains("small_ids: false"));
+    assert!(only_load(&[("FERROCL_SPECIALIZE", "all")]).contains("Bits(10)"));
+}
