@@ -2,6 +2,7 @@
 # make driver       builds all but the compiler, and so needs no LLVM
 # make demo         runs a kernel through the ICD loader
 # make test         runs the tests; `make conformance` and `make random-kernels` are the long ones
+# make bench        measures speed beside PoCL and Intel's runtime, and draws the chart
 # make lint         checks format, lints and types
 # make install      installs into PREFIX, under DESTDIR; also install-driver and uninstall
 # make deb          builds Debian packages into target/debian; `make deb-test` tries them
@@ -30,7 +31,7 @@ WRITE = install -D -m 644 /dev/stdin
 if_cargo = $(if $(shell command -v $(CARGO)),$1)
 
 .PHONY: driver install install-driver install-files uninstall deb deb-test
-.PHONY: build demo test lint random-kernels conformance build-packages test-packages
+.PHONY: build demo test bench lint random-kernels conformance build-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -46,6 +47,13 @@ demo: build
 test: test-packages build $(VENV)/ready
 	$(CARGO) test --release --locked --no-fail-fast
 	$(VENV)/bin/pytest
+
+# The peers come from conda-forge, through micromamba.
+bench: build
+	benches/throughput.py $(OUT)/libferrocl.so pocl intel --chart docs/throughput.svg
+	benches/throughput.py $(OUT)/libferrocl.so pocl intel --suite wider
+	benches/latency.py $(OUT)/libferrocl.so pocl intel
+	benches/scaling.py $(OUT)/libferrocl.so
 
 random-kernels: build
 	$(OUT)/kernel-tester random --seed 1000 --count 20000

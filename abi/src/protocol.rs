@@ -110,7 +110,7 @@ pub enum Tier {
 pub struct Code {
     /// A shared object, as [`crate::frame`] describes it.
     pub object: ByteBuf,
-    /// `Optimized` also where `Quick` was asked for and could not serve.
+    /// `Optimized` also where `Quick` was asked for, if the kernel has only one kind of code.
     pub tier: Tier,
     /// Work-items in a packet.
     pub width: u32,

@@ -8,22 +8,21 @@ use rustc_hash::FxHashSet;
 use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
 use crate::ir::{self, Binary, Function, Location, Op, Program, Query, Value};
-
 use crate::lanes::choice::{self, Choice};
+use crate::vectorize::Style;
 use crate::{Failure, frontend, lift, lld, memory, normalize, quick, vectorize, workgroup};
+
+/// What a back end gives.
+pub struct Object {
+    pub bytes: Vec<u8>,
+    /// An upper bound.
+    pub stack: u64,
+    pub remarks: Vec<(Location, RemarkKind)>,
+}
 
 pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
     // Sub-groups are lanes, which scalar code does not have.
-    let wants_quick = request.settings.tier == Tier::Quick && !request.kernel.uses_sub_groups;
-    if wants_quick && let Some(code) = generate_with(request, Tier::Quick)? {
-        return Ok(code);
-    }
-    generate_with(request, Tier::Optimized)?
-        .ok_or_else(|| Failure("error: no back end for this kernel".into()))
-}
-
-/// None if the tier cannot serve.
-fn generate_with(request: &GenerateRequest, tier: Tier) -> Result<Option<Code>, Failure> {
+    let tier = if request.kernel.uses_sub_groups { Tier::Optimized } else { request.settings.tier };
     let mut listings = request.listings.then(Listings::default);
     let context = Context::create();
     let (mut program, debug) = read_kernel(&context, request, tier, listings.as_mut())?;
@@ -58,36 +57,35 @@ fn generate_with(request: &GenerateRequest, tier: Tier) -> Result<Option<Code>, 
         None => RemarkKind::Packet { columns: packet.columns(), rows: packet.rows },
     };
     let mut remarks = vec![(Location::default(), summary)];
-    let object;
-    (object, memory.stack) = match tier {
-        Tier::Quick => match quick::compile(&program, &request.target, listings.as_mut()) {
-            Some(object) => (object.bytes, object.stack),
-            None => return Ok(None),
-        },
-        Tier::Optimized => {
-            let object = vectorize::compile(
-                &context,
-                &mut program,
-                debug.as_ref(),
-                packet,
-                &request.target,
-                listings.as_mut(),
-            )?;
-            // Those without a line are about the loops over work-items.
-            remarks.extend(
-                object.remarks.into_iter().filter(|remark| remark.0 != Location::default()),
-            );
-            (object.bytes, object.stack)
+    let by_cranelift = (tier == Tier::Quick && !prefers_llvm())
+        .then(|| quick::compile(&program, &request.target, listings.as_mut()));
+    let object = match by_cranelift.flatten() {
+        Some(object) => object,
+        None => {
+            let style = match &debug {
+                Some(debug) => Style::Debugged(debug),
+                None if tier == Tier::Quick => Style::Unoptimized,
+                None => Style::Optimized(packet),
+            };
+            vectorize::compile(&context, &mut program, style, &request.target, listings.as_mut())?
         }
     };
+    memory.stack = object.stack;
+    // Those without a line are about the loops over work-items.
+    remarks.extend(object.remarks.into_iter().filter(|remark| remark.0 != Location::default()));
     if let Some(listings) = &mut listings {
         listings.remarks = by_line(&program, remarks);
-        if tier == Tier::Quick {
+        if listings.vector_ir.is_empty() {
             listings.vector_ir = program.kernel.to_string();
         }
     }
-    let (object, width) = (lld::link_shared(&object)?.into(), packet.lanes());
-    Ok(Some(Code { object, tier, width, memory, item_cost, has_loops, worth_fixing, listings }))
+    let (object, width) = (lld::link_shared(&object.bytes)?.into(), packet.lanes());
+    Ok(Code { object, tier, width, memory, item_cost, has_loops, worth_fixing, listings })
+}
+
+/// For comparing the two on the same work.
+fn prefers_llvm() -> bool {
+    std::env::var_os("FERROCL_QUICK_BACK_END").is_some_and(|name| name == "llvm")
 }
 
 fn read_kernel(

@@ -13,6 +13,7 @@ use ferrocl_abi::frame::ENTRY_PREFIX;
 use ferrocl_abi::protocol::Listings;
 use ferrocl_abi::target::Target;
 
+use crate::generate::Object;
 use crate::ir::{Callee, Data, Function, Program, Type};
 
 /// LLVM's names of features, and Cranelift's.
@@ -29,12 +30,6 @@ const FEATURES: [(&str, &str); 11] = [
     ("bmi2", "has_bmi2"),
     ("lzcnt", "has_lzcnt"),
 ];
-
-pub struct Object {
-    pub bytes: Vec<u8>,
-    /// An upper bound.
-    pub stack: u64,
-}
 
 struct Unit {
     module: ObjectModule,
@@ -72,7 +67,11 @@ pub fn compile(
     if let Some(listings) = listings {
         listings.assembly = unit.assembly.unwrap_or_default();
     }
-    Some(Object { bytes: unit.module.finish().emit().ok()?, stack: unit.stack })
+    Some(Object {
+        bytes: unit.module.finish().emit().ok()?,
+        stack: unit.stack,
+        remarks: Vec::new(),
+    })
 }
 
 fn machine(target: &Target) -> Option<isa::OwnedTargetIsa> {

@@ -25,6 +25,7 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 
 use crate::debug::DebugInfo;
+use crate::generate::Object;
 use crate::ir::{self, Callee, Data, Function, Location, Program, Type};
 use crate::lanes::Packet;
 use crate::llvm::debug::DebugBuilder;
@@ -82,28 +83,34 @@ struct Unit<'m> {
     debug: Option<(&'m DebugInfo, DebugBuilder)>,
 }
 
-pub struct Object {
-    pub bytes: Vec<u8>,
-    /// An upper bound.
-    pub stack: u64,
-    pub remarks: Vec<(Location, RemarkKind)>,
+#[derive(Clone, Copy)]
+pub enum Style<'a> {
+    /// The work-group function was built for this packet. In the other styles it is scalar.
+    Optimized(Packet),
+    /// For the quick tier, where Cranelift cannot serve.
+    Unoptimized,
+    Debugged(&'a DebugInfo),
 }
 
-/// `program.kernel` is a work-group function for `packet`.
 pub fn compile(
     context: &Context,
     program: &mut Program,
-    debug: Option<&DebugInfo>,
-    packet: Packet,
+    style: Style,
     target: &Target,
     listings: Option<&mut Listings>,
 ) -> Result<Object, Failure> {
+    let (packet, debug, passes) = match style {
+        Style::Optimized(Packet::SCALAR) => (Packet::SCALAR, None, SCALAR_PASSES),
+        Style::Optimized(packet) => (packet, None, VECTOR_PASSES),
+        Style::Unoptimized => (Packet::SCALAR, None, "function(mem2reg,simplifycfg)"),
+        Style::Debugged(debug) => (Packet::SCALAR, Some(debug), "function(dce)"),
+    };
     let module = context.create_module(&program.kernel.name);
     let cpu = Cpu::of(target);
     let machine = Machine::new(
         target,
         if cpu.has_gathers() { &["fast-gather"] } else { &[] },
-        debug.is_none(),
+        matches!(style, Style::Optimized(_)),
     )?;
     machine.adopt(&module);
     let remarks = emit(&module, program, debug, packet, target);
@@ -112,11 +119,6 @@ pub fn compile(
         builtins::link_support(&module, target)?;
     }
     machine::verify(&module)?;
-    let passes = match packet.lanes() {
-        _ if debug.is_some() => "function(dce)",
-        1 => SCALAR_PASSES,
-        _ => VECTOR_PASSES,
-    };
     machine::run_passes(&module, passes, Some(&machine))?;
     if let Some(listings) = listings {
         listings.vector_ir = module.print_to_string().to_string();

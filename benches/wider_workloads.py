@@ -117,7 +117,10 @@ def merge_step(b: Bench) -> Job:
 
 def lookup(b: Bench) -> Job:
     n = 1 << 16
-    data, table = b.rng.integers(0, 256, (n, 64), np.uint8), b.rng.integers(0, 1 << 32, 256, np.uint32)
+    data, table = (
+        b.rng.integers(0, 256, (n, 64), np.uint8),
+        b.rng.integers(0, 1 << 32, 256, np.uint32),
+    )
     out, want = b.output(n), np.full(n, 0xFFFFFFFF, np.uint32)
     for column in data.T:
         want = table[(want ^ column) & 255] ^ want >> 8
