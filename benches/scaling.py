@@ -7,6 +7,9 @@ Also compares the tiers on one long cold launch, and the two back ends of the qu
 """
 
 import argparse
+import contextlib
+import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -67,14 +70,13 @@ def launch_all(source: str, items: int, runs: int) -> float:
 
 
 def compiler_peak_mib() -> float:
-    """The most memory that a compiler process of this process has held."""
-    peaks = [0.0]
-    for thread in Path("/proc/self/task").iterdir():
-        for child in (thread / "children").read_text().split():
-            status = Path(f"/proc/{child}/status").read_text()
-            peaks += [
-                int(line.split()[1]) / 1024 for line in status.splitlines() if "VmHWM" in line
-            ]
+    """The most memory that a compiler process has held, of those that share this one's cache."""
+    mark, peaks = f"XDG_CACHE_HOME={os.environ['XDG_CACHE_HOME']}\0".encode(), [0.0]
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            status = (process / "status").read_text()
+            if "ferrocl-compile" in status and mark in (process / "environ").read_bytes():
+                peaks += [int(kib) / 1024 for kib in re.findall(r"VmHWM:\s*(\d+)", status)]
     return max(peaks)
 
 

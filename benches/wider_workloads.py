@@ -157,3 +157,23 @@ def row_sums(b: Bench) -> Job:
     x, out = b.rng.uniform(size=(rows, columns)), b.output(rows, np.float64)
     step = b.launch((rows * 64,), (64,), b.put(x), out, columns, cl.LocalMemory(512))
     return Job([step], lambda: close(b.get(out, np.float64), (x * x).sum(1)))
+
+
+def gemm_by_rows(b: Bench) -> Job:
+    n = 512
+    x, y, out = b.floats(n, n), b.floats(n, n), b.output(n * n)
+    step = b.launch((n, n), (16, 16), b.put(x), b.put(y), out, n)
+    return Job([step], lambda: close(b.get(out), x @ y))
+
+
+def flip(b: Bench) -> Job:
+    n = 2048
+    x, out = b.floats(n, n), b.output(n * n)
+    return Job([b.launch((n, n), (16, 16), b.put(x), out, n)], lambda: equal(b.get(out), x.T))
+
+
+def chunk_sums(b: Bench) -> Job:
+    n, items = 1 << 21, 256
+    x, out = b.rng.integers(0, 100, n, np.int32), b.output(items)
+    step = b.launch((items,), None, b.put(x), out, n // items)
+    return Job([step] * 4, lambda: equal(b.get(out, np.int32), x.reshape(items, -1).sum(1)))

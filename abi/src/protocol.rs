@@ -114,6 +114,7 @@ pub struct Code {
     pub tier: Tier,
     /// Work-items in a packet.
     pub width: u32,
+    pub tiling: Tiling,
     pub memory: MemoryNeeds,
     /// A rough count of cycles for one work-item as scalar code, with loops at a guess.
     pub item_cost: u64,
@@ -122,6 +123,15 @@ pub struct Code {
     /// The scalar arguments that are worth a [`Specialization::fixed`], such as loop bounds.
     pub worth_fixing: Vec<u32>,
     pub listings: Option<Listings>,
+}
+
+/// How best to cut the range of a kernel that does not observe its groups. Any cut is right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tiling {
+    /// The rows of packets run along dimension 1, not 0.
+    pub transposed: bool,
+    /// Tiles should be tall, and have rows of no more than this many work-items.
+    pub narrow: Option<u32>,
 }
 
 /// What one thread needs in order to run a kernel.

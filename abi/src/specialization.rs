@@ -50,7 +50,7 @@ impl GroupShape {
         Self::Typical(match (x, y) {
             (1, 1) => [1, 1, rounded(z, 64)],
             (1, _) => [1, rounded(y, 64), rounded(z, 4)],
-            _ => [rounded(x, 64), rounded(y, 4), 1],
+            _ => [rounded(x, 64), if y < 64 { rounded(y, 4) } else { 64 }, 1],
         })
     }
 }

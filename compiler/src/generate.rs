@@ -37,7 +37,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
     }
     workgroup::isolate_barriers(kernel);
     let graph = ir::ssa::canonicalize_loops(kernel);
-    let Choice { packet, scalar_reason } = match tier {
+    let Choice { packet, tiling, scalar_reason, vectorize_loops } = match tier {
         Tier::Quick => Choice::scalar("the quick tier is scalar"),
         Tier::Optimized if debug.is_some() => Choice::scalar("it was built with -g"),
         Tier::Optimized => choice::choose(kernel, &graph, request),
@@ -65,6 +65,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
             let style = match &debug {
                 Some(debug) => Style::Debugged(debug),
                 None if tier == Tier::Quick => Style::Unoptimized,
+                None if vectorize_loops => Style::OwnLoops,
                 None => Style::Optimized(packet),
             };
             vectorize::compile(&context, &mut program, style, &request.target, listings.as_mut())?
@@ -80,7 +81,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         }
     }
     let (object, width) = (lld::link_shared(&object.bytes)?.into(), packet.lanes());
-    Ok(Code { object, tier, width, memory, item_cost, has_loops, worth_fixing, listings })
+    Ok(Code { object, tier, width, tiling, memory, item_cost, has_loops, worth_fixing, listings })
 }
 
 /// For comparing the two on the same work.

@@ -109,3 +109,17 @@ def test_width_follows_the_registers(explain: Explain) -> None:
 def test_a_scalar_kernel_has_a_reason(explain: Explain) -> None:
     report = explain("out[0] = in[0];", "--local", "1")
     assert report["width"] == 1 and report["scalar_because"]
+
+
+def test_lanes_follow_the_dimension_with_adjacent_addresses(explain):
+    report = explain("out[x * n + y] = 2 * in[x * n + y] + l;", "--local", "16x16")
+    assert report["width"] > 1
+    assert not kinds(report) & SLOW_ACCESS
+
+
+def test_a_retry_loop_vectorizes_and_a_spin_lock_does_not(explain):
+    word = "volatile global int *word = (global int *)out; float v = exp(sin(in[x]));"
+    retry = "int old; do old = *word; while (atomic_cmpxchg(word, old, old + (int)v) != old);"
+    lock = "while (atomic_cmpxchg(word, 0, 1)) {} out[1] += v; atomic_xchg(word, 0);"
+    assert explain(f"{word} if (l == 0) {{ {retry} }} out[x + 1] = v;")["width"] > 1
+    assert explain(f"{word} {lock}")["width"] == 1

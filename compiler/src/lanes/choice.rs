@@ -1,9 +1,10 @@
 //! Chooses a kernel's packet.
 
-use ferrocl_abi::protocol::GenerateRequest;
+use ferrocl_abi::protocol::{GenerateRequest, Tiling};
 use ferrocl_abi::specialization::GroupShape;
 
 use super::cost::{Estimate, estimate};
+use super::locality::{reuses_across_rows, streams_by_itself};
 use super::{Order, Packet, Scope, Shapes};
 use crate::ir::graph::Graph;
 use crate::ir::*;
@@ -15,15 +16,26 @@ const SIZE_BUDGET: f64 = 5000.0;
 const MARGIN: f64 = 0.98;
 const MOST_COLUMNS: u32 = 64;
 
+/// Lanes leave dimension 0 only for this much of a saving.
+const TRANSPOSITION_MARGIN: f64 = 0.7;
+const NARROW_TILE: u32 = 32;
+
 pub struct Choice {
     pub packet: Packet,
+    pub tiling: Tiling,
     /// Why the packet is one work-item.
     pub scalar_reason: Option<&'static str>,
+    /// Whether the kernel's own loops are to be vectorized in place of its work-items.
+    pub vectorize_loops: bool,
 }
 
 impl Choice {
     pub fn scalar(reason: &'static str) -> Self {
-        Self { packet: Packet::SCALAR, scalar_reason: Some(reason) }
+        Self { scalar_reason: Some(reason), ..Self::of(Packet::SCALAR) }
+    }
+
+    fn of(packet: Packet) -> Self {
+        Self { packet, tiling: Tiling::default(), scalar_reason: None, vectorize_loops: false }
     }
 }
 
@@ -35,10 +47,9 @@ pub fn scalar_cycles(kernel: &Function, graph: &Graph, request: &GenerateRequest
 
 pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Choice {
     let has_barriers = kernel.instructions().any(|value| kernel[value].op == Op::Barrier);
-    let groups = Groups::new(request.settings.specialization.groups, has_barriers);
+    let mut groups = Groups::new(request.settings.specialization.groups, has_barriers);
     let native = request.target.variant.vector_bits() / 32;
-    let vector = |packet| Choice { packet, scalar_reason: None };
-    let scalar = Choice::scalar;
+    let (vector, scalar) = (Choice::of, Choice::scalar);
     if request.kernel.uses_sub_groups {
         return vector(groups.sub_group(request.kernel.sub_group_size()));
     }
@@ -52,39 +63,71 @@ pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Ch
         None => {}
     }
     let data = Shapes::of(kernel, graph, Scope::Packet(groups.forced(native, native)));
-    let price = |packet: Packet| {
+    let price = |groups: &Groups, packet: Packet| {
         let laid_out = interleaved(kernel, packet.lanes());
         let Estimate { cycles, size } =
             estimate(&laid_out, graph, packet, request.target.variant, &data);
         let affordable = size <= SIZE_BUDGET || packet.lanes() <= native;
         if affordable { cycles * groups.packets_per_item(packet) } else { f64::INFINITY }
     };
-    let mut best = (Packet::SCALAR, price(Packet::SCALAR));
+    // Many kernels take dimension 0 for the row of a matrix, and 1 for the column.
+    let plain_price = |groups: &Groups| price(groups, groups.row(native, 1));
+    let transposed = groups
+        .transposed()
+        .filter(|other| plain_price(other) < plain_price(&groups) * TRANSPOSITION_MARGIN);
+    let is_transposed = transposed.is_some() && groups.axes[..2] == [0, 1];
+    groups = transposed.unwrap_or(groups);
+    let mut best = (Packet::SCALAR, price(&groups, Packet::SCALAR));
     for packet in groups.candidates(native, has_narrow_data(kernel)) {
-        let cycles = price(packet);
+        let cycles = price(&groups, packet);
         if cycles < best.1 * MARGIN {
             best = (packet, cycles);
         }
     }
-    match best.0 {
+    let streams =
+        |&block: &Block| graph.is_header(block) && streams_by_itself(kernel, graph, block);
+    let choice = match best.0 {
+        Packet::SCALAR if graph.order.iter().any(streams) => Choice {
+            vectorize_loops: true,
+            ..scalar("each work-item has a run of memory, so its loop is vectorized")
+        },
         Packet::SCALAR if groups.size == [1, 1, 1] => scalar("its groups have one work-item"),
         Packet::SCALAR => scalar("gathers and idle lanes would cost more than SIMD gains"),
         packet => vector(packet),
-    }
+    };
+    let is_narrow = !request.kernel.observes_groups
+        && groups.size[1] > 1
+        && reuses_across_rows(kernel, graph, Packet { rows: 2, ..groups.row(native, 1) });
+    let narrow = is_narrow.then(|| choice.packet.columns().max(NARROW_TILE));
+    let transposed = is_transposed && choice.scalar_reason.is_none();
+    Choice { tiling: Tiling { transposed, narrow }, ..choice }
 }
 
 /// Lanes run in lock step, so one that spins on a lock would starve the lane that holds it.
 fn waits_for_others(kernel: &Function, graph: &Graph) -> bool {
     let homes = kernel.homes();
     let tests_atomic = |header: Block| {
+        let is_inside =
+            |value: Value| homes[value].is_some_and(|home| graph.loop_contains(header, home));
+        // A loop that tries again with the value that it found lets one lane through each time.
+        let retries = |&value: &Value| {
+            matches!(kernel[value].op, Op::Atomic(Atomic::CompareExchange, _))
+                && is_inside(kernel[value].args[1])
+        };
+        if graph
+            .loop_blocks(header)
+            .iter()
+            .flat_map(|&block| &kernel.blocks[block].body)
+            .any(retries)
+        {
+            return false;
+        }
         let tests =
             graph.loop_blocks(header).iter().filter_map(|&b| kernel.blocks[b].exit.condition());
         let mut values: Vec<Value> = tests.collect();
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(value) = values.pop() {
-            if !homes[value].is_some_and(|home| graph.loop_contains(header, home))
-                || !seen.insert(value)
-            {
+            if !is_inside(value) || !seen.insert(value) {
                 continue;
             }
             match kernel[value].op {
@@ -133,6 +176,12 @@ impl Groups {
             exact,
             needs_linear: has_barriers && !exact,
         }
+    }
+
+    fn transposed(&self) -> Option<Self> {
+        let ([columns, rows, slices], [along, down, across]) = (self.size, self.axes);
+        let other = Self { size: [rows, columns, slices], axes: [down, along, across], ..*self };
+        (rows > 1 && !self.needs_linear).then_some(other)
     }
 
     fn row(&self, width: u32, strips: u32) -> Packet {

@@ -6,6 +6,7 @@ use ferrocl_abi::target::Variant;
 use rustc_hash::FxHashMap;
 
 use super::accesses::{Bundle, bundles};
+use super::locality::streams_by_itself;
 use super::{Packet, Scope, Shapes, Stride};
 use crate::ir::graph::Graph;
 use crate::ir::*;
@@ -65,6 +66,9 @@ pub fn estimate(
         let blocks = graph.loop_blocks(header);
         let mut cycles: f64 = blocks.iter().map(|&block| std::mem::take(&mut costs[block])).sum();
         cycles = cycles.max(weights[header] * model.carried_latency(header));
+        if packet.lanes() == 1 && streams_by_itself(function, graph, header) {
+            cycles /= f64::from(variant.vector_bits() / 64);
+        }
         let on_data = |exit: &(Block, Block)| {
             function.blocks[exit.0]
                 .exit
@@ -199,7 +203,9 @@ impl Model<'_> {
             depths.insert(value, ready + self.latency(inst));
             deepest = deepest.max(ready + self.latency(inst));
         }
-        (cycles.max(deepest * instructions / (instructions + WINDOW)), size)
+        let waiting = deepest * instructions / (instructions + WINDOW);
+        // Work and waiting overlap only in part.
+        (cycles.max(waiting) + 0.5 * cycles.min(waiting), size)
     }
 
     fn instruction(&self, value: Value) -> f64 {
@@ -267,7 +273,10 @@ impl Model<'_> {
         // The thread's own memory is in the first-level cache.
         let is_near = inst.op.access().is_some_and(|access| access.space == Space::Owned);
         let transfer = if is_store || !is_near { 1.0 } else { 0.5 } * registers;
-        let per_lane = f64::from(self.packet.columns()) * if masked { 1.7 } else { 1.1 };
+        // A scattered store claims a cache line for each lane.
+        let per_lane = f64::from(self.packet.columns())
+            * if masked { 1.7 } else { 1.1 }
+            * if is_store && !is_near { 2.0 } else { 1.0 };
         let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * registers;
         let strided = |stride: i64| match stride / size {
             0 | 1 | -1 => transfer,

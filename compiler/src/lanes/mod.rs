@@ -4,6 +4,7 @@ pub mod accesses;
 pub mod choice;
 mod cost;
 mod divergence;
+mod locality;
 mod rules;
 mod shapes;
 
@@ -35,6 +36,16 @@ impl Packet {
 
     pub fn columns(self) -> u32 {
         self.width * self.strips
+    }
+
+    /// With the roles of its first two dimensions exchanged.
+    fn transposed(self) -> Self {
+        match self.order {
+            Order::Grid([along, down, across]) => {
+                Self { order: Order::Grid([down, along, across]), ..self }
+            }
+            Order::Linear => self,
+        }
     }
 
     pub fn lanes(self) -> u32 {

@@ -43,6 +43,9 @@ const SCALAR_PASSES: &str = "function(mem2reg,early-cse,simplifycfg,instcombine<
     loop(indvars,loop-deletion,loop-unroll-full),simplifycfg,early-cse<memssa>,slp-vectorizer,\
     vector-combine,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce)";
 
+const LOOP_PASSES: &str =
+    "function(loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+
 /// What the CPU does well.
 #[derive(Clone, Copy)]
 struct Cpu {
@@ -87,6 +90,8 @@ struct Unit<'m> {
 pub enum Style<'a> {
     /// The work-group function was built for this packet. In the other styles it is scalar.
     Optimized(Packet),
+    /// Optimized, with LLVM vectorizing the kernel's own loops.
+    OwnLoops,
     /// For the quick tier, where Cranelift cannot serve.
     Unoptimized,
     Debugged(&'a DebugInfo),
@@ -102,6 +107,7 @@ pub fn compile(
     let (packet, debug, passes) = match style {
         Style::Optimized(Packet::SCALAR) => (Packet::SCALAR, None, SCALAR_PASSES),
         Style::Optimized(packet) => (packet, None, VECTOR_PASSES),
+        Style::OwnLoops => (Packet::SCALAR, None, &*format!("{SCALAR_PASSES},{LOOP_PASSES}")),
         Style::Unoptimized => (Packet::SCALAR, None, "function(mem2reg,simplifycfg)"),
         Style::Debugged(debug) => (Packet::SCALAR, Some(debug), "function(dce)"),
     };
@@ -110,7 +116,7 @@ pub fn compile(
     let machine = Machine::new(
         target,
         if cpu.has_gathers() { &["fast-gather"] } else { &[] },
-        matches!(style, Style::Optimized(_)),
+        matches!(style, Style::Optimized(_) | Style::OwnLoops),
     )?;
     machine.adopt(&module);
     let remarks = emit(&module, program, debug, packet, target);

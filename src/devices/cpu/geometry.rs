@@ -1,8 +1,12 @@
 //! Ranges, and how they are cut into groups when the choice is the driver's.
 
+use ferrocl_abi::protocol::Tiling;
+
 /// The widest and the highest packet of work-items that compiled code runs at once.
 const PACKET: [u64; 2] = [64, 4];
 const LONGEST_ROW: u64 = 4096;
+/// Rows in a narrow tile: enough to use whole cache lines of a transposed access.
+const SHORTEST_COLUMN: u64 = 32;
 const LARGEST_TILE: u64 = 16384;
 /// Work-items in a group, for a kernel that observes its groups.
 const PREFERRED_GROUP: u64 = 256;
@@ -59,7 +63,12 @@ fn group_count(global: [u64; 3], local: [u64; 3]) -> [u64; 3] {
 ///
 /// Tiles are long in dimension 0 and hold whole packets. They are smaller than a packet only where
 /// some thread would otherwise get none.
-pub fn tile(global: [u64; 3], threads: u64, tiles_per_thread: u64) -> [u64; 3] {
+pub fn tile(global: [u64; 3], threads: u64, tiles_per_thread: u64, tiling: Tiling) -> [u64; 3] {
+    if tiling.transposed {
+        let transpose = |[x, y, z]: [u64; 3]| [y, x, z];
+        let tiling = Tiling { transposed: false, ..tiling };
+        return transpose(tile(transpose(global), threads, tiles_per_thread, tiling));
+    }
     let budget = (volume(global) / (threads * tiles_per_thread)).clamp(1, LARGEST_TILE);
     let [width, height, depth] = global;
     // Lanes run along the first dimension that has more than one item.
@@ -69,8 +78,18 @@ pub fn tile(global: [u64; 3], threads: u64, tiles_per_thread: u64) -> [u64; 3] {
         (1, _) => PACKET[1],
         _ => 1,
     });
-    let x = even_part(width, (budget / (least_y * least_z)).min(LONGEST_ROW), PACKET[0]);
-    let y = if x < width { least_y } else { even_part(height, budget / (x * least_z), least_y) };
+    let (x, y) = match tiling.narrow {
+        Some(most) => {
+            let x = width.min(most.max(1).into());
+            (x, even_part(height, (budget / x).max(SHORTEST_COLUMN), least_y))
+        }
+        None => {
+            match even_part(width, (budget / (least_y * least_z)).min(LONGEST_ROW), PACKET[0]) {
+                x if x < width => (x, least_y),
+                x => (x, even_part(height, budget / (x * least_z), least_y)),
+            }
+        }
+    };
     let whole_slices = x == width && y == height;
     let z = if whole_slices { even_part(depth, budget / (x * y), least_z) } else { least_z };
 
@@ -128,7 +147,7 @@ mod tests {
     #[test]
     fn tiles_fit_the_range_and_occupy_every_thread() {
         for (global, threads) in ranges().flat_map(|global| [1, 2, 48].map(|n| (global, n))) {
-            let tile = tile(global, threads, 16);
+            let tile = tile(global, threads, 16, Tiling::default());
             assert!((0..3).all(|axis| (1..=global[axis]).contains(&tile[axis])), "{global:?}");
             assert!(volume(tile) <= LARGEST_TILE, "{global:?} {tile:?}");
             assert!(volume(group_count(global, tile)) >= threads.min(volume(global)));
@@ -137,12 +156,12 @@ mod tests {
 
     #[test]
     fn tiles_hold_whole_packets() {
-        assert_eq!(tile([1_000_003, 1, 1], 2, 16), [4096, 1, 1]);
-        assert_eq!(tile([1000, 1000, 1], 2, 16), [1000, 16, 1]);
-        assert_eq!(tile([1000, 1000, 1], 2, 256), [384, 4, 1]);
-        assert_eq!(tile([256, 1, 1], 2, 16), [64, 1, 1]);
-        assert_eq!(tile([1, 256, 1], 2, 16), [1, 64, 1]);
-        assert_eq!(tile([16, 1, 1], 2, 16), [8, 1, 1]);
+        assert_eq!(tile([1_000_003, 1, 1], 2, 16, Tiling::default()), [4096, 1, 1]);
+        assert_eq!(tile([1000, 1000, 1], 2, 16, Tiling::default()), [1000, 16, 1]);
+        assert_eq!(tile([1000, 1000, 1], 2, 256, Tiling::default()), [384, 4, 1]);
+        assert_eq!(tile([256, 1, 1], 2, 16, Tiling::default()), [64, 1, 1]);
+        assert_eq!(tile([1, 256, 1], 2, 16, Tiling::default()), [1, 64, 1]);
+        assert_eq!(tile([16, 1, 1], 2, 16, Tiling::default()), [8, 1, 1]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ferrocl_abi::protocol::Tiling;
 use ferrocl_abi::specialization::{GroupShape, SMALL_ID_LIMIT, Specialization};
 
 use super::{LaunchError, Range, host_call};
@@ -53,10 +54,14 @@ impl Plan {
         let (block, local_bytes) = arguments.lay_out(signature)?;
         let globals = kernel.globals_address()?;
 
-        let cut_for = |chunks_per_thread| geometry::tile(range.global, threads, chunks_per_thread);
+        let cut_for = |chunks_per_thread, tiling| {
+            geometry::tile(range.global, threads, chunks_per_thread, tiling)
+        };
         let is_free = !signature.observes_groups;
         let local = if is_free {
-            cut_for(MOST_CHUNKS_PER_THREAD)
+            // The compiler may want its rows along dimension 1, so it is told all there is.
+            let [x, _, z] = cut_for(MOST_CHUNKS_PER_THREAD, Tiling::default());
+            [x, range.global[1], z]
         } else {
             range.local_size(signature, threads)
         };
@@ -87,8 +92,10 @@ impl Plan {
             _ => Pace::Shared(chunks_per_thread * threads),
         };
         let grid = range.cut(match pace {
-            Pace::Alone if is_free && !code.has_loops => geometry::tile(range.global, 1, 1),
-            _ if is_free => cut_for(chunks_per_thread),
+            Pace::Alone if is_free && !code.has_loops => {
+                geometry::tile(range.global, 1, 1, code.tiling)
+            }
+            _ if is_free => cut_for(chunks_per_thread, code.tiling),
             _ => local,
         });
 
