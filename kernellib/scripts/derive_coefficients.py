@@ -154,7 +154,7 @@ def circular(p: Precision) -> Iterator[Entry]:
     yield (
         "atan_ratio",
         "atan(t) / t at x = t^2",
-        Problem(lambda z: mp.atan(z**0.5) / z**0.5, 0, 1, p.pick(8, 20), leading=[1]),
+        Problem(lambda z: mp.atan(z**0.5) / z**0.5, 0, 1, p.pick(9, 20), leading=[1]),
     )
 
 

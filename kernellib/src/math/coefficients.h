@@ -74,9 +74,9 @@ POLYNOMIAL(cospi_near_zero, 0x1p+0f, -0x1.3bd39cp+2f, 0x1.03b068p+2f, -0x1.4e7de
 /* (asin(s) - s) / s^3 at x = s^2 on [0, 0.25], within 5.0e-09 */
 POLYNOMIAL(asin_tail, 0x1.5555cap-3f, 0x1.33016cp-4f, 0x1.7489e4p-5f, 0x1.8bb86ep-6f,
     0x1.59c99ep-5f)
-/* atan(t) / t at x = t^2 on [0, 1], within 1.1e-07 */
-POLYNOMIAL(atan_ratio, 0x1p+0f, -0x1.5552dep-2f, 0x1.99127cp-3f, -0x1.1f916ap-3f, 0x1.985134p-4f,
-    -0x1.ed3514p-5f, 0x1.95465ap-6f, -0x1.3c1598p-8f)
+/* atan(t) / t at x = t^2 on [0, 1], within 1.7e-08 */
+POLYNOMIAL(atan_ratio, 0x1p+0f, -0x1.5554dcp-2f, 0x1.9978eep-3f, -0x1.230abp-3f, 0x1.b4dfdcp-4f,
+    -0x1.3553f6p-4f, 0x1.61f768p-5f, -0x1.0c243p-6f, 0x1.7ec274p-9f)
 /* erf(a) / a at x = a^2 on [0, 14.5], within 3.0e-07 */
 POLYNOMIAL(erf_ratio_above, 0x1.20dd7p+0f, 0x1.705316p-2f, 0x1.254072p-4f, 0x1.49ecd2p-7f,
     0x1.0e2c48p-12f, -0x1.92613cp-20f)

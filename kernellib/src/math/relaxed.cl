@@ -17,7 +17,7 @@ BUILTIN float __ferrocl_relaxed_pow(float x, float y)
 {
     float result = exp2(y * log2(magnitude(x)));
     if (UNLIKELY(x <= 0)) {
-        bool odd = nearest_integer(0.5f * y) != 0.5f * y;
+        bool odd = (nearest_integer(y) == y) & (nearest_integer(0.5f * y) != 0.5f * y);
         result = y == 0 ? 1 : flip_sign(result, odd ? as_bits(x) : 0);
     }
     return y == 2 ? x * x : result;
