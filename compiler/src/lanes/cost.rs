@@ -181,7 +181,7 @@ impl Model<'_> {
         for &value in &data.body {
             let inst = &function[value];
             cycles += match bundles.get(&value) {
-                Some(bundle) => self.bundle(bundle, masked),
+                Some(bundle) => self.bundle(bundle, masked) * self.stream_penalty(block, bundle),
                 None => self.instruction(value),
             };
             let registers = self.registers(value);
@@ -254,6 +254,16 @@ impl Model<'_> {
         }
     }
 
+    /// In a loop, lanes that are far apart each walk through memory, and a prefetcher follows few.
+    fn stream_penalty(&self, block: Block, bundle: &Bundle) -> f64 {
+        let inst = &self.function[bundle.leader];
+        let is_far =
+            self.shapes[inst.args[0]].guess().is_none_or(|stride| stride.unsigned_abs() > 512);
+        let is_shared = inst.op.access().is_some_and(|access| access.space == Space::Shared);
+        let walks = is_far && is_shared && self.graph[block].in_loop.is_some();
+        if walks { 1.0 + f64::from(self.packet.lanes().saturating_sub(8)) / 48.0 } else { 1.0 }
+    }
+
     fn bundle_size(&self, bundle: &Bundle) -> f64 {
         let address = self.function[bundle.leader].args[0];
         let copies = if self.shapes[address].known().is_some() {
@@ -296,22 +306,29 @@ impl Model<'_> {
     /// The longest chain from one iteration to the next.
     fn carried_latency(&self, header: Block) -> f64 {
         let blocks = &self.function.blocks;
-        let mut depths: FxHashMap<Value, f64> =
-            blocks[header].params.iter().map(|&p| (p, 0.0)).collect();
+        // A counter runs ahead of the work that it addresses.
+        let is_counter = |index: usize, param: Value| {
+            tidy::incoming(self.function, self.graph, header, index)
+                .map(|next| &self.function[next])
+                .any(|next| {
+                    let steps =
+                        matches!(next.op, Op::Binary { op: Binary::Add, .. } | Op::Offset { .. });
+                    steps && !next.ty.is_float() && next.args[0] == param
+                })
+        };
+        let carried = blocks[header]
+            .params
+            .iter()
+            .enumerate()
+            .filter(|&(index, &param)| !is_counter(index, param));
+        let mut depths: FxHashMap<Value, f64> = carried.map(|(_, &param)| (param, 0.0)).collect();
         let mut longest = 0.0f64;
         for &block in self.graph.loop_blocks(header) {
             for &value in &blocks[block].body {
                 let inst = &self.function[value];
                 let ready =
                     inst.args.iter().filter_map(|arg| depths.get(arg).copied()).reduce(f64::max);
-                // A counter runs ahead of the work that it addresses.
-                let starts_afresh =
-                    matches!(inst.op, Op::Load(_)) && ready.is_some_and(|ready| ready <= 2.0);
-                depths.extend(
-                    ready
-                        .filter(|_| !starts_afresh)
-                        .map(|ready| (value, ready + self.latency(inst))),
-                );
+                depths.extend(ready.map(|ready| (value, ready + self.latency(inst))));
             }
             for edge in &blocks[block].exit.edges {
                 for (arg, &param) in edge.args.iter().zip(&blocks[edge.to].params) {
