@@ -1,16 +1,20 @@
 //! LLVM's passes and code generators.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
 
 use ferrocl_abi::target::Target;
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::LLVMDiagnosticSeverity;
+use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::transforms::pass_builder::*;
 use inkwell::module::Module;
 use inkwell::targets::{
     self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
 };
 
+use super::take_message;
 use crate::Failure;
 
 fn failure(message: impl ToString) -> Failure {
@@ -75,8 +79,21 @@ impl Machine {
         module.set_data_layout(&self.0.get_target_data().get_data_layout());
     }
 
-    pub fn object(&self, module: &Module) -> Result<Vec<u8>, Failure> {
-        self.write(module, FileType::Object)
+    /// Also gives the sum of the sizes of all stack frames.
+    pub fn object(&self, module: &Module) -> Result<(Vec<u8>, u64), Failure> {
+        // The C API tells a frame's size only in a warning that it is too large.
+        for function in super::functions(module) {
+            function.add_text_attribute("warn-stack-size", "0");
+        }
+        let (context, mut report) = (module.get_context().raw(), Report::default());
+        llvm!(LLVMContextSetDiagnosticHandler(
+            context,
+            Some(Report::add),
+            (&raw mut report).cast()
+        ));
+        let bytes = self.write(module, FileType::Object);
+        llvm!(LLVMContextSetDiagnosticHandler(context, None, std::ptr::null_mut()));
+        report.error.map_or(Ok((bytes?, report.stack)), |error| Err(failure(error)))
     }
 
     /// Code generation changes a module, so this works on a copy.
@@ -87,5 +104,56 @@ impl Machine {
 
     fn write(&self, module: &Module, kind: FileType) -> Result<Vec<u8>, Failure> {
         Ok(self.0.write_to_memory_buffer(module, kind).map_err(failure)?.as_slice().to_vec())
+    }
+}
+
+/// What code generation had to say.
+#[derive(Default)]
+struct Report {
+    stack: u64,
+    error: Option<String>,
+}
+
+impl Report {
+    extern "C" fn add(diagnostic: LLVMDiagnosticInfoRef, report: *mut c_void) {
+        // SAFETY: `Machine::object` passes its report, and does not touch it meanwhile.
+        let report = unsafe { &mut *report.cast::<Self>() };
+        let text = take_message(llvm!(LLVMGetDiagInfoDescription(diagnostic)));
+        let size = text
+            .split_once("stack frame size (")
+            .and_then(|(_, rest)| rest.split(')').next()?.parse().ok());
+        report.stack += size.unwrap_or(0);
+        if llvm!(LLVMGetDiagInfoSeverity(diagnostic)) == LLVMDiagnosticSeverity::LLVMDSError {
+            report.error.get_or_insert(text);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ferrocl_abi::target::{Contraction, Variant};
+    use inkwell::context::Context;
+
+    use super::*;
+    use crate::llvm::Builder;
+
+    #[test]
+    fn an_object_comes_with_the_size_of_its_stack_frames() {
+        let target = Target {
+            triple: "x86_64-unknown-linux-gnu".into(),
+            cpu: "x86-64".into(),
+            tune_cpu: "x86-64".into(),
+            features: Vec::new(),
+            variant: Variant::Sse2,
+            contraction: Contraction::Separate,
+        };
+        let (context, machine) = (Context::create(), Machine::new(&target, &[], true).unwrap());
+        let module = context.create_module("frames");
+        machine.adopt(&module);
+        let b = Builder::new(&module);
+        b.start(b.add_function("large", b.function_type(b.void(), &[])));
+        b.store(b.stack_slot(b.int(8).array(100_000)), b.i32(1)).set_volatile(true);
+        b.ret(None);
+        assert!((99_000..101_000).contains(&machine.object(&module).unwrap().1));
     }
 }

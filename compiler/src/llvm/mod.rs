@@ -21,6 +21,9 @@ mod edit;
 pub mod machine;
 mod read;
 
+use std::ffi::{CStr, c_char};
+
+use inkwell::llvm_sys::core::LLVMDisposeMessage;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMTypeRef, LLVMValueRef};
 pub use inkwell::llvm_sys::{
     LLVMAtomicRMWBinOp as RmwOp, LLVMIntPredicate as IntPredicate, LLVMOpcode as Opcode,
@@ -48,4 +51,12 @@ impl Val {
 
 fn raw_values(values: &[Val]) -> Vec<LLVMValueRef> {
     values.iter().map(|value| value.0).collect()
+}
+
+/// Copies and frees a message of LLVM's.
+fn take_message(message: *mut c_char) -> String {
+    // SAFETY: LLVM gives a terminated string, which is freed only below.
+    let text = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+    llvm!(LLVMDisposeMessage(message));
+    text
 }

@@ -1,6 +1,6 @@
 //! Looks at LLVM IR.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 use std::iter::successors;
 
 use inkwell::llvm_sys::core::*;
@@ -78,11 +78,7 @@ impl Val {
 
     /// The value as LLVM prints it.
     pub fn describe(self) -> String {
-        let message = llvm!(LLVMPrintValueToString(self.0));
-        // SAFETY: LLVM gives a terminated string, which is freed only below.
-        let result = unsafe { CStr::from_ptr(message) }.to_string_lossy().trim().to_owned();
-        llvm!(LLVMDisposeMessage(message));
-        result
+        take_message(llvm!(LLVMPrintValueToString(self.0))).trim().to_owned()
     }
 
     /// For an instruction or a constant expression.

@@ -46,6 +46,9 @@ const SCALAR_PASSES: &str = "function(mem2reg,early-cse,simplifycfg,instcombine<
 const LOOP_PASSES: &str =
     "function(loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
+/// For red zones, return addresses, and frames that are aligned at run time.
+const STACK_SLACK: u64 = 8 << 10;
+
 /// What the CPU does well.
 #[derive(Clone, Copy)]
 struct Cpu {
@@ -130,7 +133,8 @@ pub fn compile(
         listings.vector_ir = module.print_to_string().to_string();
         listings.assembly = machine.assembly(&module)?;
     }
-    Ok(Object { stack: stack_bound(&module), bytes: machine.object(&module)?, remarks })
+    let (bytes, frames) = machine.object(&module)?;
+    Ok(Object { bytes, stack: frames + STACK_SLACK, remarks })
 }
 
 fn emit(
@@ -207,17 +211,4 @@ impl Unit<'_> {
         pieces.push(self.builder.bytes(&object.bytes[done..]));
         self.builder.packed_struct(&pieces)
     }
-}
-
-/// As if every value had a stack slot of its own, and all functions ran at once.
-fn stack_bound(module: &Module) -> u64 {
-    let layout = llvm::Layout::of(module);
-    let bytes = |inst: Val| match inst.opcode() {
-        Some(llvm::Opcode::LLVMAlloca) => {
-            layout.size(inst.allocated_type()) + u64::from(inst.alignment())
-        }
-        _ if inst.ty().kind() == llvm::TypeKind::LLVMVoidTypeKind => 0,
-        _ => layout.size(inst.ty()).max(8),
-    };
-    llvm::functions(module).into_iter().flat_map(Val::instructions).map(bytes).sum::<u64>() + 4096
 }
