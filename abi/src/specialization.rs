@@ -18,6 +18,8 @@ pub struct Specialization {
     pub small_objects: bool,
     /// No two buffer or image arguments overlap, and the kernel reaches them in no other way.
     pub disjoint: bool,
+    /// The launch goes through more memory than the caches hold. Only a hint.
+    pub exceeds_caches: bool,
     /// Arguments whose value is known, by index, in order.
     pub fixed: Vec<(u32, Fixed)>,
 }

@@ -101,6 +101,7 @@ impl Program {
             small_ids: true,
             zero_offset: true,
             small_objects: true,
+            exceeds_caches: false,
             disjoint: self
                 .module
                 .signature

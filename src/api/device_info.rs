@@ -240,9 +240,6 @@ fn arithmetic(_: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Res
 
 fn memory(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
     const ALIGNMENT: cl_uint = limits::BUFFER_ALIGNMENT as cl_uint;
-    static LAST_CACHE: LazyLock<(u64, u32)> = LazyLock::new(|| {
-        topology::caches(0).last().map_or((1 << 20, 64), |cache| (cache.bytes, cache.line_bytes))
-    });
     Some(match name {
         CL_DEVICE_ADDRESS_BITS => reply.value::<cl_uint>(usize::BITS),
         CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => reply.boolean(true),
@@ -254,8 +251,8 @@ fn memory(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Re
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => {
             reply.value::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE)
         }
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.value::<cl_ulong>(LAST_CACHE.0),
-        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => reply.value::<cl_uint>(LAST_CACHE.1),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.value::<cl_ulong>(topology::last_cache().0),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => reply.value::<cl_uint>(topology::last_cache().1),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => reply.value::<cl_ulong>(limits::CONSTANT_BYTES),
         CL_DEVICE_MAX_CONSTANT_ARGS => reply.value::<cl_uint>(limits::CONSTANT_ARGUMENTS),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {

@@ -265,11 +265,13 @@ pub struct Access {
     /// Whether the address is a multiple of the size.
     pub aligned: bool,
     pub volatile: bool,
+    /// A store that need not leave its data in a cache.
+    pub streaming: bool,
 }
 
 impl Access {
     pub const fn plain(space: Space) -> Self {
-        Self { space, aligned: true, volatile: false }
+        Self { space, aligned: true, volatile: false, streaming: false }
     }
 }
 

@@ -219,7 +219,7 @@ fn access(inst: Val, address: Val, ty: Type, offset: u64) -> Access {
     };
     let size = ty.bytes();
     let aligned = inst.alignment() >= size && offset.is_multiple_of(size.into());
-    Access { space, aligned, volatile: inst.is_volatile() }
+    Access { aligned, volatile: inst.is_volatile(), ..Access::plain(space) }
 }
 
 fn arithmetic(builder: &mut Builder, op: Op, args: &[Value], ty: Type) -> Value {

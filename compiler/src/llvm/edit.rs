@@ -2,7 +2,7 @@
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
-use inkwell::llvm_sys::prelude::LLVMContextRef;
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMMetadataRef};
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage};
 
 use super::*;
@@ -123,6 +123,11 @@ impl Val {
         llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32))
     }
 
+    fn attach(self, name: &str, node: LLVMMetadataRef) {
+        let node = llvm!(LLVMMetadataAsValue(self.context(), node));
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), node));
+    }
+
     pub fn remove_metadata(self, name: &str) {
         llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), std::ptr::null_mut()));
     }
@@ -130,8 +135,16 @@ impl Val {
     /// Attaches metadata that has no operands, such as `invariant.load`.
     pub fn flag(self, name: &str) {
         let empty = llvm!(LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0));
-        let node = llvm!(LLVMMetadataAsValue(self.context(), empty));
-        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), node));
+        self.attach(name, empty);
+    }
+
+    /// Makes a store, whose address is a multiple of `alignment`, non-temporal.
+    pub fn bypass_caches(self, alignment: u32) {
+        let context = self.context();
+        let mut one =
+            llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), 1, 0)));
+        self.attach("nontemporal", llvm!(LLVMMDNodeInContext2(context, &mut one, 1)));
+        self.set_alignment(alignment);
     }
 
     /// Gives the loop that this branch closes a property, such as `llvm.loop.unroll.full`.
@@ -143,8 +156,7 @@ impl Val {
         let mut operands = [itself, llvm!(LLVMMDNodeInContext2(context, &mut name, 1))];
         let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
         llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
-        let node = llvm!(LLVMMetadataAsValue(context, node));
-        llvm!(LLVMSetMetadata(self.0, self.metadata_kind("llvm.loop"), node));
+        self.attach("llvm.loop", node);
     }
 
     /// Marks a branch as nearly always taking its first edge.
@@ -157,11 +169,7 @@ impl Val {
         let title = llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()));
         let mut operands = [title, weight(200), weight(1)];
         let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
-        llvm!(LLVMSetMetadata(
-            self.0,
-            self.metadata_kind("prof"),
-            LLVMMetadataAsValue(context, node)
-        ));
+        self.attach("prof", node);
     }
 
     /// The relative frequencies of a branch's edges, if they are given.

@@ -3,6 +3,7 @@
 mod arguments;
 mod indices;
 mod origins;
+mod outputs;
 mod private;
 
 use ferrocl_abi::signature::KernelSignature;
@@ -22,4 +23,8 @@ pub fn prepare(
     let origins = origins::Origins::of(kernel);
     origins.mark_spaces(kernel);
     indices::narrow(kernel, &origins, specialization.small_objects);
+    // Only where the range is cut into long rows does a thread fill whole lines, one after another.
+    if specialization.exceeds_caches && specialization.disjoint && !signature.observes_groups {
+        outputs::mark_streaming(kernel);
+    }
 }

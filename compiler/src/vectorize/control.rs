@@ -285,6 +285,11 @@ impl Emitter<'_> {
         self.locate(exit.location);
         match (&exit.edges[..], exit.value) {
             ([], value) => {
+                let streams = |inst: &Inst| inst.op.access().is_some_and(|access| access.streaming);
+                if self.streams() && self.function.values.values().any(streams) {
+                    // Nothing else makes stores that bypass the caches visible to other threads.
+                    b.intrinsic("llvm.x86.sse.sfence", &[], &[]);
+                }
                 b.ret(value.map(|value| self.scalar(value, 0)));
                 b.enter(b.new_label());
             }

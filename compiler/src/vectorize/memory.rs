@@ -6,6 +6,7 @@
 
 use ferrocl_abi::frame::BLOCK_MARGIN;
 use ferrocl_abi::protocol::RemarkKind;
+use ferrocl_abi::target::Variant;
 use smallvec::smallvec;
 
 use super::addresses::Addresses;
@@ -257,7 +258,24 @@ impl Emitter<'_> {
             }
         }
         self.remark_on(moved, transfer, RemarkKind::Gather);
-        members(self.gather(moved, transfer))
+        let idle = vec![moved.element.vector(width).zero(); span as usize];
+        members(self.unless_idle(transfer, idle, |emitter| emitter.gather(moved, transfer)))
+    }
+
+    /// Spares a strip with no active lane a slow access, and gives `idle` for it.
+    fn unless_idle(
+        &mut self,
+        transfer: Transfer,
+        idle: Vec<Val>,
+        access: impl FnOnce(&mut Self) -> Vec<Val>,
+    ) -> Vec<Val> {
+        match transfer.active.filter(|_| self.strips().len() > 1) {
+            Some(active) => {
+                let (b, is_needed) = (self.b, self.any(&[active]));
+                b.either(self, is_needed, access, |_| idle)
+            }
+            None => access(self),
+        }
     }
 
     /// Keeps quiet about an access that is slow only in a packet with idle lanes.
@@ -364,8 +382,7 @@ impl Emitter<'_> {
                         let spread = b.permute(active, (0..width * span).map(|at| at / span));
                         memory = b.select(self.truths(spread), memory, b.load(memory.ty(), start));
                     }
-                    moved.mark(b.store(start, memory));
-                    return;
+                    return self.plain_store(moved, start, memory);
                 }
                 if let (1, Some(active)) = (span, active) {
                     return self.masked_store(moved, first, memory, active);
@@ -381,7 +398,35 @@ impl Emitter<'_> {
             _ => {}
         }
         self.remark_on(moved, transfer, RemarkKind::Scatter);
-        self.scatter(moved, transfer, memory);
+        self.unless_idle(transfer, Vec::new(), |emitter| {
+            emitter.scatter(moved, transfer, memory);
+            Vec::new()
+        });
+    }
+
+    fn plain_store(&mut self, moved: Moved, start: Val, memory: Val) {
+        let (b, register) = (self.b, self.unit.cpu.variant.vector_bits() / 8);
+        let bytes = moved.size as u32 * moved.bundle.span() * self.packet.width;
+        let store = |_: &mut Self| {
+            moved.mark(b.store(start, memory));
+            Vec::new()
+        };
+        if !(moved.access.streaming && self.streams() && bytes.is_multiple_of(register)) {
+            store(self);
+            return;
+        }
+        let stream = |_: &mut Self| {
+            b.store(start, memory).bypass_caches(register);
+            Vec::new()
+        };
+        let misalignment =
+            b.binary_with(Opcode::LLVMAnd, b.reinterpret(start, b.int(64)), (register - 1).into());
+        b.either(self, b.compare_with(IntPredicate::LLVMIntEQ, misalignment, 0), stream, store);
+    }
+
+    /// Whether stores that are marked as streaming may bypass the caches.
+    pub fn streams(&self) -> bool {
+        self.unit.cpu.variant != Variant::Neon && self.packet.rows == 1 && self.packet.lanes() > 1
     }
 
     fn masked_store(&mut self, moved: Moved, first: Val, vector: Val, active: Val) {

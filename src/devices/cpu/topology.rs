@@ -121,6 +121,14 @@ pub fn caches(cpu: usize) -> Vec<Cache> {
     folders.take_while(|folder| folder.exists()).filter_map(cache_in).collect()
 }
 
+/// The bytes of the last cache, and of one of its lines.
+pub fn last_cache() -> (u64, u32) {
+    static SIZES: std::sync::LazyLock<(u64, u32)> = std::sync::LazyLock::new(|| {
+        caches(0).last().map_or((1 << 20, 64), |cache| (cache.bytes, cache.line_bytes))
+    });
+    *SIZES
+}
+
 /// Something that CPUs share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {

@@ -5,8 +5,14 @@ use ferrocl_abi::specialization::{Fixed, SMALL_OBJECT_BYTES, Specialization};
 use smallvec::SmallVec;
 
 use super::LaunchError;
+use crate::devices::cpu::topology;
 use crate::devices::limits;
 use crate::runtime::kernel::{Arguments, Binding};
+
+/// Below this, the size of the cache is not worth looking up.
+const LEAST_STREAM: u64 = 16 << 20;
+/// A launch with fewer work-items than this implies is taken to use only a part of its buffers.
+const MOST_BYTES_PER_ITEM: u64 = 256;
 
 impl Arguments {
     /// Gives the argument block with each `local` argument placed, and the local block's size.
@@ -33,8 +39,8 @@ impl Arguments {
         Ok((block, end))
     }
 
-    /// What code may assume of these arguments.
-    pub(super) fn facts(&self) -> Specialization {
+    /// What code may assume of these arguments, in a launch of `items`.
+    pub(super) fn facts(&self, items: u64) -> Specialization {
         let mut facts = Specialization {
             small_objects: true,
             disjoint: !self.reaches_further,
@@ -58,6 +64,10 @@ impl Arguments {
                 Binding::Unset | Binding::Plain | Binding::Local(_) => {}
             }
         }
+        let bytes: u64 = spans.iter().map(|span| (span.1 - span.0) as u64).sum();
+        facts.exceeds_caches = bytes >= LEAST_STREAM
+            && bytes / MOST_BYTES_PER_ITEM <= items
+            && bytes >= 2 * topology::last_cache().0;
         spans.sort_unstable();
         facts.disjoint &= spans.windows(2).all(|pair| pair[0].1 <= pair[1].0);
         facts

@@ -65,7 +65,7 @@ impl Plan {
         } else {
             range.local_size(signature, threads)
         };
-        let of_arguments = arguments.facts();
+        let of_arguments = arguments.facts(items);
         let facts = Specialization {
             groups: match !is_free && range.is_divided_by(local) {
                 true => GroupShape::Exact(local.map(|size| size as u32)),

@@ -124,6 +124,7 @@ impl Tiers {
         match tuning.specialize {
             Specialize::None => facts = Specialization::default(),
             Specialize::All => {
+                facts.exceeds_caches = true;
                 let all = 0..self.signature().arguments.len() as u32;
                 return settled(self.optimized(&self.with_fixed(&facts, all, arguments)));
             }

@@ -161,6 +161,7 @@ fn all_that_holds(launch: &Launch) -> Specialization {
             .all(|d| (range.global_offset(d) + range.global_size(d)) as u64 <= SMALL_ID_LIMIT),
         zero_offset: range.offset.iter().all(|&offset| offset == 0),
         small_objects: true,
+        exceeds_caches: false,
         disjoint: !launch.arguments.iter().any(|argument| matches!(argument, Argument::Alias(_))),
         fixed: Vec::new(),
     }
