@@ -209,8 +209,12 @@ pub fn fill(label: u32, to: Block, pattern: &[u8]) -> Command {
     let pattern = SmallVec::<[u8; 16]>::from_slice(pattern);
     let extent = to.merged_extent();
     Command::new(label, is_small(extent), move |runner| {
-        let line: [u8; 128] = std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
-        let is_one_byte = pattern.iter().all(|&byte| byte == pattern[0]);
+        let mut line = [0; 128];
+        line[..pattern.len()].copy_from_slice(&pattern);
+        for width in (pattern.len().ilog2()..line.len().ilog2()).map(|power| 1 << power) {
+            line.copy_within(..width, width);
+        }
+        let is_one_byte = line[1..] == line[..line.len() - 1];
         for_each_piece(runner, extent, |row, bytes| {
             let (start, length) = (pointer(to.row_address(row) + bytes.start), bytes.len());
             // SAFETY: every write lies in the piece, which lies in the block.
