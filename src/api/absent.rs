@@ -22,8 +22,7 @@ fn get_pipe_info(
     _param_value: Out<u8>,
     _param_value_size_ret: Out<usize>,
 ) -> Result<()> {
-    pipe.get()?;
-    bail!(CL_INVALID_OPERATION, "the device has no pipes")
+    bail!(CL_INVALID_MEM_OBJECT, "{pipe:?} is not a pipe: the device has none")
 }
 
 #[entry_point(clSetDefaultDeviceCommandQueue)]

@@ -6,6 +6,7 @@ use super::kernel::argument;
 use super::prelude::*;
 use crate::runtime::Kernel;
 use crate::runtime::kernel::group_size_limit;
+use crate::runtime::program::{Build, Origin, Program};
 
 /// Most packets of work-items are this wide, or a part of it.
 const PREFERRED_MULTIPLE: u64 = 32;
@@ -45,6 +46,13 @@ fn get_kernel_info(
     }
 }
 
+/// The driver always has it, but a program that relied on that would not be portable.
+fn offers_argument_info(program: &Program) -> bool {
+    const OPTION: &[u8] = b"-cl-kernel-arg-info";
+    let asks = |build: &Build| build.options.windows(OPTION.len()).any(|text| text == OPTION);
+    !matches!(program.origin, Origin::Source(_)) || program.with_builds(|all| all.iter().any(asks))
+}
+
 #[entry_point(clGetKernelArgInfo)]
 fn get_kernel_arg_info(
     kernel: Handle<Kernel>,
@@ -56,6 +64,11 @@ fn get_kernel_arg_info(
 ) -> Result<()> {
     let kernel = kernel.get()?;
     let argument = argument(&kernel, arg_index)?;
+    ensure!(
+        offers_argument_info(&kernel.program),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program was built from source without -cl-kernel-arg-info"
+    );
     let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
     match param_name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => {

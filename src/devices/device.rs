@@ -69,7 +69,7 @@ impl Device {
     pub fn split(&self, partition: &Partition) -> Option<Vec<Vec<usize>>> {
         let mut cpus = &self.cpus[..self.compute_units];
         let parts: Vec<_> = match partition {
-            Partition::Equally(0) => return None,
+            Partition::Equally(count) if !(1..cpus.len()).contains(count) => return None,
             Partition::Equally(count) => cpus.chunks_exact(*count).map(Vec::from).collect(),
             Partition::ByCounts(counts) => {
                 let take = |&count: &usize| cpus.split_off(..count).map(Vec::from);

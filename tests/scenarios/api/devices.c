@@ -21,7 +21,7 @@ SCENARIO(api_sub_devices_keep_to_their_own_cores) {
         REFUSE(CL_INVALID_VALUE, PARTITION(EQUALLY, 1));
         return;
     }
-    REFUSE(CL_DEVICE_PARTITION_FAILED, PARTITION(EQUALLY, units + 1));
+    REFUSE(CL_DEVICE_PARTITION_FAILED, PARTITION(EQUALLY, units));
     REFUSE(CL_INVALID_DEVICE_PARTITION_COUNT, PARTITION(BY_COUNTS, units, 1, 0));
     REFUSE(CL_INVALID_DEVICE_PARTITION_COUNT, PARTITION(BY_COUNTS, 2, -1, 0));
     CHECK(PARTITION(BY_COUNTS, 1, 1, 0));
@@ -77,6 +77,9 @@ SCENARIO(api_absent_features_give_errors) {
     EXPECT(!DEVICE_INFO(cl, cl_bool, CL_DEVICE_PIPE_SUPPORT));
     EXPECT(!DEVICE_INFO(cl, cl_bitfield, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES));
     REFUSE_CREATE(CL_INVALID_OPERATION, clCreatePipe, cl.context, 0, 4, 4, NULL);
+    cl_mem buffer = zeroed_buffer(cl, 4);
+    REFUSE(CL_INVALID_MEM_OBJECT, clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(buffer));
     REFUSE(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(cl.context, cl.device, cl.queue));
     REFUSE_CREATE(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueue, cl.context, cl.device,
                   CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
