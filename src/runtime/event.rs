@@ -273,7 +273,7 @@ impl Event {
         }
         self.advance(&mut links, Stage::Running);
         drop(links);
-        let work = work?;
+        let mut work = work?;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(runner)));
         let failure = outcome.unwrap_or_else(|_| Err(PoolError::Panicked.into())).err()?;
         report_error(Some(self.context()), &format!("a command failed: {failure}"));

@@ -3,6 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering, fence};
 use std::sync::{Arc, Mutex, Weak};
 
+use smallbox::space::S8;
+use smallbox::{SmallBox, smallbox};
+
 use super::callbacks;
 use super::context::Context;
 use super::error::Failure;
@@ -12,8 +15,9 @@ use crate::devices::cpu::pool::{PoolError, Runner};
 use crate::object::{Object, Ref};
 use crate::sync::lock;
 
-/// Runs once, on a worker or on a thread that waits for it, and owns all that it uses.
-pub type Work = Box<dyn FnOnce(&Runner) -> Result<(), Failure> + Send>;
+/// Runs once, on a worker or on a thread that waits for it, and owns all that it uses. That of a
+/// launch fits inside its event, which saves an allocation.
+pub type Work = SmallBox<dyn FnMut(&Runner) -> Result<(), Failure> + Send, S8>;
 
 pub struct Command {
     /// What the API calls this kind of command.
@@ -35,7 +39,9 @@ impl Command {
         small: bool,
         work: impl FnOnce(&Runner) -> Result<(), Failure> + Send + 'static,
     ) -> Self {
-        Self { work: Some(Box::new(work)), small, ..Self::empty(label) }
+        let mut work = Some(work);
+        let once = move |runner: &Runner| work.take().map_or(Ok(()), |work| work(runner));
+        Self { work: Some(smallbox!(once)), small, ..Self::empty(label) }
     }
 
     /// A command that only takes its place in the order.
@@ -148,6 +154,7 @@ impl Object<Queue> {
 
         if let Some(gate) = unfinished(&order.gate) {
             event.follow(&gate, Edge::Order);
+            self.device.pool.note_backlog(command.small);
         }
         if follows_all {
             let loose = order.loose.drain(..).filter_map(|earlier| unfinished(&earlier));

@@ -95,6 +95,8 @@ struct Shared {
     alarm: Condvar,
     /// Tasks ever put in the list. Written under the lock, like `urgent` and `awake`.
     listed: Padded<AtomicU64>,
+    /// Small tasks ever noted as following another.
+    backlog: Padded<AtomicU64>,
     /// Whether workers should take tasks at once. False while the list is empty.
     urgent: Padded<AtomicBool>,
     /// Workers that are running or looking for work, or were called to.
@@ -149,6 +151,19 @@ impl Pool {
     pub fn submit(&self, mut task: Task) {
         task.small &= !self.pinned;
         self.shared().submit(task);
+    }
+
+    /// Tells of a task that is not ready yet, since it follows another.
+    #[inline]
+    pub fn note_backlog(&self, small: bool) {
+        let shared = self.shared();
+        if small {
+            // Only a hint, so a count lost to a race does no harm.
+            shared.backlog.0.store(shared.backlog.0.load(Relaxed) + 1, Relaxed);
+        } else {
+            // It should not be held up by a small task that lies waiting.
+            shared.urge();
+        }
     }
 
     /// Has the workers take small tasks now, since no thread may come to wait for them.

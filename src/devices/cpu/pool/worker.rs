@@ -16,6 +16,11 @@ const POLITE_AFTER: Duration = Duration::from_micros(20);
 const GRACE: Duration = Duration::from_micros(2);
 /// A small task that nobody waits for starts after one or two of these.
 const NAP: Duration = Duration::from_micros(250);
+/// An application that enqueues this many small tasks during a nap is about to wait for them. A
+/// worker on its heels would only slow it, by fighting over cache lines and the allocator.
+const BURST: u64 = 200;
+/// The watcher leaves a burst alone for at most this many naps.
+const BURST_NAPS: u32 = 8;
 /// The watcher goes to sleep after this many naps in which nothing was submitted.
 const QUIET_NAPS: u32 = 16;
 
@@ -145,19 +150,23 @@ impl Shared {
             return false;
         }
 
-        let mut quiet_naps = 0;
+        let (mut quiet_naps, mut burst_naps) = (0, 0);
         while quiet_naps < QUIET_NAPS {
             state.watcher = Watcher::Napping;
             let listed_before = self.listed.0.load(Relaxed);
+            let backlog_before = self.backlog.0.load(Relaxed);
             state = self.alarm.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
             if std::mem::take(&mut state.watcher) == Watcher::Called {
                 return true;
             }
-            if state.tasks.front().is_some_and(|(serial, _)| *serial < listed_before) {
+            let is_overdue = state.tasks.front().is_some_and(|(serial, _)| *serial < listed_before);
+            let is_burst = self.backlog.0.load(Relaxed) >= backlog_before + BURST;
+            burst_naps = if is_overdue { burst_naps + 1 } else { 0 };
+            if is_overdue && (!is_burst || burst_naps > BURST_NAPS) {
                 self.urgent.0.store(true, SeqCst);
                 return rise();
             }
-            let is_quiet = self.listed.0.load(Relaxed) == listed_before;
+            let is_quiet = state.tasks.is_empty() && self.listed.0.load(Relaxed) == listed_before;
             quiet_naps = if is_quiet { quiet_naps + 1 } else { 0 };
         }
         false
