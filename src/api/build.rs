@@ -188,7 +188,7 @@ fn link_program(
 /// What each input has for a device. Either all have something, or none.
 fn parts_for(device: &Ref<Device>, inputs: &[Borrowed<Program>]) -> Result<Vec<Arc<Product>>> {
     let part = |input: &Borrowed<Program>| {
-        let index = input.device_index(device)?;
+        let index = input.build_index(device)?;
         let build = input.with_builds(|builds| builds[index].clone());
         build.product.filter(|it| it.executable().is_none() && build.status != Status::InProgress)
     };

@@ -167,10 +167,11 @@ fn check_memory(argument: &Argument, memory: &Memory) -> Result<()> {
     Ok(())
 }
 
-fn set_address(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> Result<()> {
+/// `code` is for an argument of another kind.
+fn set_address(kernel: Handle<Kernel>, index: cl_uint, address: usize, code: cl_int) -> Result<()> {
     set_argument(kernel, index, |kernel, argument| {
         let takes_it = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
-        ensure!(takes_it, CL_INVALID_ARG_VALUE, "it is no global or constant pointer");
+        ensure!(takes_it, code, "it is no global or constant pointer");
         kernel.set(index as usize, Value::Address(address));
         Ok(())
     })
@@ -182,7 +183,7 @@ fn set_kernel_arg_svm_pointer(
     arg_index: cl_uint,
     arg_value: Address,
 ) -> Result<()> {
-    set_address(kernel, arg_index, arg_value.0)
+    set_address(kernel, arg_index, arg_value.0, CL_INVALID_ARG_VALUE)
 }
 
 #[entry_point(clSetKernelArgDevicePointerEXT)]
@@ -191,7 +192,7 @@ fn set_kernel_arg_device_pointer(
     arg_index: cl_uint,
     arg_value: u64,
 ) -> Result<()> {
-    set_address(kernel, arg_index, arg_value as usize)
+    set_address(kernel, arg_index, arg_value as usize, CL_INVALID_ARG_INDEX)
 }
 
 /// Kernels can reach all memory anyway, so this only tells the optimizer what not to assume.

@@ -242,7 +242,7 @@ fn get_program_build_info(
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let program = program.get()?;
-    let Some(index) = program.device_index(&*device.get()?) else {
+    let Some(index) = program.build_index(&*device.get()?) else {
         bail!(CL_INVALID_DEVICE, "device {device:?} is not of this program");
     };
     let build = program.with_builds(|builds| builds[index].clone());

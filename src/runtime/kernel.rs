@@ -113,7 +113,7 @@ impl Kernel {
     /// None if the program was not built for this device.
     #[inline]
     pub fn code_for(&self, device: &Ref<Device>) -> Option<&Arc<KernelCode>> {
-        self.code[self.program.device_index(device)?].as_ref()
+        self.program.serving_indices(device).find_map(|index| self.code[index].as_ref())
     }
 
     /// `value` must be of the argument's kind.

@@ -110,6 +110,5 @@ def test_api_under_valgrind(scenarios: Scenarios) -> None:
         "--leak-check=full",
         "--show-leak-kinds=definite,indirect",
         "--errors-for-leak-kinds=definite,indirect",
-        f"--suppressions={FOLDER / 'valgrind.supp'}",
     ]
     require_pass(scenarios.run("api_*", valgrind, FERROCL_TEST_GRAPHS="1"))

@@ -148,7 +148,23 @@ impl Program {
 
     /// The place in [`Self::devices`] of this device, or of the nearest that it is a part of.
     pub fn device_index(&self, device: &Ref<Device>) -> Option<usize> {
-        Device::lineage(device).find_map(|device| self.devices.iter().position(|own| own == device))
+        self.serving_indices(device).next()
+    }
+
+    /// The places of this device and of those that it is a part of, the nearest first.
+    #[inline]
+    pub fn serving_indices(&self, device: &Ref<Device>) -> impl Iterator<Item = usize> {
+        Device::lineage(device).filter_map(|part| self.devices.iter().position(|own| own == part))
+    }
+
+    /// The place of the build that a device uses: with none of its own, that of its parent.
+    pub fn build_index(&self, device: &Ref<Device>) -> Option<usize> {
+        let is_built = |&index: &usize| {
+            self.with_builds(|builds| {
+                builds[index].status != Status::None || builds[index].product.is_some()
+            })
+        };
+        self.serving_indices(device).find(is_built).or_else(|| self.device_index(device))
     }
 
     /// One for each device.

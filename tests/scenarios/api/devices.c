@@ -8,6 +8,21 @@ static void read_affinity(void *mask) {
     EXPECT(sched_getaffinity(0, sizeof(cpu_set_t), mask) == 0);
 }
 
+static void require_parents_build_serves(cl_device_id parent, cl_device_id part) {
+    cl_device_id both[] = {part, parent};
+    cl_context context = CREATE(clCreateContext, NULL, 2, both, NULL, NULL);
+    Cl whole = {parent, context, NULL}, cl = {part, context, NULL};
+    cl.queue = queue_with(cl, 0);
+    char *source = trivial_source(1);
+    cl_program program = build(whole, source, "");
+    cl_build_status status;
+    CHECK(clGetProgramBuildInfo(program, part, CL_PROGRAM_BUILD_STATUS, 4, &status, NULL));
+    EXPECT(status == CL_BUILD_SUCCESS);
+    CHECK(try_run_trivial(cl, program, "k", 1) | clReleaseProgram(program));
+    close_cl(cl);
+    free(source);
+}
+
 SCENARIO(api_sub_devices_keep_to_their_own_cores) {
     Cl root = shared_cl();
     cl_uint units = DEVICE_INFO(root, cl_uint, CL_DEVICE_MAX_COMPUTE_UNITS), count;
@@ -26,6 +41,8 @@ SCENARIO(api_sub_devices_keep_to_their_own_cores) {
     REFUSE(CL_INVALID_DEVICE_PARTITION_COUNT, PARTITION(BY_COUNTS, 2, -1, 0));
     CHECK(PARTITION(BY_COUNTS, 1, 1, 0));
     EXPECT(count == 2);
+
+    require_parents_build_serves(root.device, parts[0]);
 
     cl_context context = CREATE(clCreateContext, NULL, 2, parts, NULL, NULL);
     REFUSE_CREATE(CL_INVALID_DEVICE, clCreateCommandQueue, context, root.device, 0);

@@ -16,7 +16,8 @@ static void *extension(Cl cl, const char *name) {
 #define EXTENSION(name) ((name##_fn)extension(cl, #name))
 
 // Follows a pointer that is stored in memory.
-static const char CHASE[] = "kernel void k(global ulong *p) { *(global int *)p[0] += 1; }";
+static const char CHASE[] =
+    "kernel void k(global ulong *p, int n) { *(global int *)p[0] += n; }";
 
 static void chase(Cl cl, cl_kernel kernel) {
     CHECK(try_launch(cl, kernel, 1, 0));
@@ -25,7 +26,7 @@ static void chase(Cl cl, cl_kernel kernel) {
 static cl_kernel chaser(Cl cl) {
     cl_program program = build(cl, CHASE, "");
     cl_kernel kernel = CREATE(clCreateKernel, program, "k");
-    CHECK(clReleaseProgram(program));
+    CHECK(clSetKernelArg(kernel, 1, sizeof(int), &(int){1}) | clReleaseProgram(program));
     return kernel;
 }
 
@@ -95,6 +96,9 @@ SCENARIO(api_device_address) {
     cl_kernel kernel = chaser(cl);
     CHECK(clSetKernelArg(kernel, 0, sizeof holder, &holder));
     chase(cl, kernel);
+    cl_int (*set_pointer)(cl_kernel, cl_uint, cl_ulong) =
+        extension(cl, "clSetKernelArgDevicePointerEXT");
+    REFUSE(CL_INVALID_ARG_INDEX, set_pointer(kernel, 1, address));
     read_buffer(cl, target, sizeof value, &value);
     EXPECT(value == 2);
     CHECK(clReleaseKernel(kernel) | clReleaseMemObject(target) | clReleaseMemObject(holder));
