@@ -289,7 +289,7 @@ impl Model<'_> {
             * if is_store && !is_near { 2.0 } else { 1.0 };
         let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * registers;
         let strided = |stride: i64| match stride / size {
-            0 | 1 | -1 => transfer,
+            -1..=1 => transfer,
             elements @ 2..=16 if !masked => {
                 scattered.min(elements as f64 * (transfer + 0.5 * registers * span.log2().max(1.0)))
             }

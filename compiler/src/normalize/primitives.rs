@@ -13,7 +13,9 @@ use crate::llvm::{self, Builder, IntPredicate, Place, Val};
 
 const PREFIX: &str = "ferrocl.query.";
 
-const BY_DIMENSION: [(&str, fn(usize) -> Query); 8] = [
+type ByDimension = fn(usize) -> Query;
+
+const BY_DIMENSION: [(&str, ByDimension); 8] = [
     ("__ferrocl_global_id", Query::GlobalId),
     ("__ferrocl_global_size", Query::GlobalSize),
     ("__ferrocl_global_offset", Query::GlobalOffset),
