@@ -96,8 +96,10 @@ impl Program {
         target: &Target,
         group: Option<[u32; 3]>,
     ) -> Result<(u32, Listings)> {
+        // The driver cuts the range as it likes if the kernel cannot tell.
+        let group = group.or(kernel.required_group_size).filter(|_| kernel.observes_groups);
         let specialization = Specialization {
-            groups: group.or(kernel.required_group_size).map(GroupShape::Exact).unwrap_or_default(),
+            groups: group.map(GroupShape::Exact).unwrap_or_default(),
             small_ids: true,
             zero_offset: true,
             small_objects: true,

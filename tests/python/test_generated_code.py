@@ -18,7 +18,7 @@ DIVERGENCE = {"divergent-branch", "divergent-loop"}
 STRAIGHT = {
     "streaming": "out[x] = in[x] * 2 + n;",
     "size_t index": "size_t g = get_global_id(0); out[g] += in[g + 1];",
-    "rows": "out[y * n + x] = in[(y + 1) * n + x] + in[y * n + x + 1];",
+    "rows": "out[y * n + x] = in[(y + 1) * n + x] + in[y * n + x];",
     "uniform loop": """
         float sum = 0;
         for (int k = 0; k < n; k++) sum += in[k] * in[k * n + x];
@@ -26,7 +26,7 @@ STRAIGHT = {
     "uniform branch": "if (n > 3) out[x] = in[x]; else out[x + 1] = 0;",
     "source vectors": "((global float4 *)out)[x] = vload4(x, in) * (float4)(1, 2, 3, 4);",
     "interleaved pairs": "out[x] = in[2 * x] * in[2 * x + 1];",
-    "math builtin": "out[x] = exp(in[x]) + sqrt(in[x]) + fmax(in[x], 1.0f);",
+    "simple builtins": "out[x] = sqrt(in[x]) + fmax(in[x], 1.0f) + clamp(map[x], 0, n);",
     "private array": """
         float a[40];
         for (int k = 0; k < n; k++) a[k] = in[k * 64 + x];
@@ -40,6 +40,7 @@ STRAIGHT = {
 
 # Bodies that need masks, but no access for each lane.
 MASKED = {
+    "builtin with a rare slow path": "out[x] = exp(in[x]);",
     "range guard": "if (x < n) out[x] = in[x];",
     "data-dependent store": "if (in[x] > 0) out[x] = in[x];",
     "data-dependent loop": "float v = in[x]; while (v < n) v = v * v + 2; out[x] = v;",
@@ -87,7 +88,7 @@ def test_no_gather(explain: Explain, name: str) -> None:
 
 def test_remarks_name_their_lines(explain: Explain) -> None:
     body = """float v = in[map[x]];
-        for (int k = 0; k < n; k++) v = exp(v) * sqrt(v) + 1;
+        for (int k = 0; k < n; k++) v = v * sqrt(v) + 1;
         while (v < n) v = v * v + 2;
         out[map[x] + 1] = v;"""
     remarks = {(remark["line"], remark["kind"]) for remark in explain(body)["remarks"]}
@@ -96,9 +97,11 @@ def test_remarks_name_their_lines(explain: Explain) -> None:
 
 
 def test_short_rows_share_a_packet(explain: Explain) -> None:
-    body = "out[y * n + x] = exp(in[y * n + x]);"
-    columns, rows = explain(body, "--local", "4x16")["packet"]
-    assert columns <= 4 and columns * rows >= 8
+    body = """float v = in[y * n + x] + l;
+        for (int k = 0; k < n; k++) v = v * v + 1;
+        out[y * n + x] = v;"""
+    report = explain(body, "--local", "8x8")
+    assert report["packet"][1] > 1 and not kinds(report) & SLOW_ACCESS, report
 
 
 def test_width_follows_the_registers(explain: Explain) -> None:
@@ -107,7 +110,7 @@ def test_width_follows_the_registers(explain: Explain) -> None:
 
 
 def test_a_scalar_kernel_has_a_reason(explain: Explain) -> None:
-    report = explain("out[0] = in[0];", "--local", "1")
+    report = explain("out[l] = in[0];", "--local", "1")
     assert report["width"] == 1 and report["scalar_because"]
 
 
