@@ -8,8 +8,8 @@ use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handle::{self, Value};
-use super::intrinsics;
 use super::unit::source_name;
+use super::{ignored, intrinsics};
 use crate::{Failure, builtins};
 
 const MAX_ERRORS: usize = 20;
@@ -129,6 +129,9 @@ impl<'c> Walk<'c> {
             if let Some(allocated) = instruction.allocated_type() {
                 let size = self.layout.get_abi_size(&allocated);
                 node.private_bytes = node.private_bytes.saturating_add(size);
+            }
+            if ignored::is_ignored_query(instruction) {
+                continue;
             }
             let known = node.uses.len();
             instruction.operands().for_each(|operand| operand.collect_globals(&mut node.uses));

@@ -8,7 +8,7 @@ use std::iter::successors;
 use std::marker::PhantomData;
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMValueRef;
+use inkwell::llvm_sys::prelude::{LLVMUseRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMOpcode};
 use inkwell::module::Module;
 use inkwell::types::{AnyTypeEnum, BasicTypeEnum, FunctionType};
@@ -128,6 +128,17 @@ impl<'c> Value<'c> {
         let count = if has_operands { unsafe { LLVMGetNumOperands(self.0) } } else { 0 };
         // SAFETY: the index is in range.
         (0..count as u32).filter_map(move |i| Self::wrap(unsafe { LLVMGetOperand(self.0, i) }))
+    }
+
+    /// Once for each use. None for a constant, whose uses LLVM may not record.
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let some = |found: LLVMUseRef| (!found.is_null()).then_some(found);
+        // SAFETY: any value but a constant has a list of uses.
+        let first = (!self.is(LLVMIsAConstant)).then(|| unsafe { LLVMGetFirstUse(self.0) });
+        // SAFETY: each use is live.
+        let uses = successors(first.and_then(some), move |&it| some(unsafe { LLVMGetNextUse(it) }));
+        // SAFETY: each use has a user.
+        uses.filter_map(|it| Self::wrap(unsafe { LLVMGetUser(it) }))
     }
 
     /// Adds the functions and variables that this constant is or is made of.

@@ -9,6 +9,7 @@ mod clang;
 mod executable;
 mod globals;
 mod handle;
+mod ignored;
 mod intrinsics;
 mod signature;
 mod spirv;

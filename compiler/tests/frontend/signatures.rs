@@ -65,6 +65,25 @@ fn traits_come_from_all_that_a_kernel_reaches() {
 }
 
 #[test]
+fn only_a_local_id_that_matters_observes_groups() {
+    let observes = |body: &str| {
+        let source = format!(
+            "void drop(ulong id) {{}} void keep(global int *p, ulong id) {{ *p = id; }}
+            kernel void k(global int *p) {{ int id = get_local_id(0) + 1; {body} }}"
+        );
+        signature(&source, "").kernels[0].observes_groups
+    };
+    for idle in ["", "drop(id * get_local_size(0));", "int copy = id; id = copy;"] {
+        assert!(!observes(idle), "{idle}");
+    }
+    for used in
+        ["*p = id;", "keep(p, id);", "int *q = &id; *p = *q;", "if (id) *p = 1;", "p[id]++;"]
+    {
+        assert!(observes(used), "{used}");
+    }
+}
+
+#[test]
 fn groups_are_uniform_before_version_2_or_when_asked() {
     let uniform = |options| signature("kernel void k() {}", options).kernels[0].uniform_groups;
     assert!(uniform("") && uniform("-cl-std=CL3.0 -cl-uniform-work-group-size"));
