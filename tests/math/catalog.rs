@@ -249,6 +249,18 @@ fn native_forms() -> Vec<Function> {
     ]
 }
 
+/// Where the short circular functions are no longer accurate, they still give plausible values.
+fn plausible() -> Vec<Function> {
+    let holds = |claim| float_only(claim, Plain(|_, _| 1.0), EXACT).within(|c| c.x.is_finite());
+    vec![
+        holds("half_cos(x) <= 1 && half_cos(x) >= -1"),
+        holds("half_sin(x) <= 1 && half_sin(x) >= -1"),
+        holds("half_tan(x) == half_tan(x)"),
+        holds("native_cos(x) < 1.00001f && native_cos(x) > -1.00001f"),
+        holds("native_sin(x) < 1.00001f && native_sin(x) > -1.00001f"),
+    ]
+}
+
 /// What `-cl-unsafe-math-optimizations` changes, where the specification defines it.
 pub fn relaxed() -> Vec<Function> {
     let relaxed =
@@ -268,7 +280,8 @@ pub fn relaxed() -> Vec<Function> {
 
 /// All functions, or those that `FERROCL_TEST_FUNCTIONS` names, separated by commas.
 pub fn selected() -> Vec<Function> {
-    let mut functions = [approximate(), exact(), half_forms(), native_forms()].concat();
+    let mut functions =
+        [approximate(), exact(), half_forms(), native_forms(), plausible()].concat();
     if let Ok(list) = std::env::var("FERROCL_TEST_FUNCTIONS") {
         for name in list.split(',') {
             assert!(

@@ -9,6 +9,8 @@
 #include "overloads.h"
 
 #pragma OPENCL FP_CONTRACT OFF
+/* A helper's loop is unrolled only once it is inlined. */
+#pragma clang diagnostic ignored "-Wpass-failed"
 /* Conditions are joined with & and |, which never become branches. */
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
 #pragma clang diagnostic ignored "-Wbitwise-conditional-parentheses"
@@ -45,11 +47,7 @@
     HELPER real name(real x)                                                                       \
     {                                                                                              \
         const real coefficients[] = {__VA_ARGS__};                                                 \
-        const int degree = sizeof coefficients / sizeof(real) - 1;                                 \
-        real sum = coefficients[degree];                                                           \
-        _Pragma("unroll") for (int i = degree - 1; i >= 0; i--)                                    \
-            sum = mul_add(sum, x, coefficients[i]);                                                \
-        return sum;                                                                                \
+        return polynomial(x, coefficients, sizeof coefficients / sizeof(real));                    \
     }
 
 #else
@@ -66,6 +64,28 @@ HELPER real mul_add(real a, real b, real c)
 #else
     return a * b + c;
 #endif
+}
+
+/* Horner's rule on every `stride`th coefficient from `first` on. */
+HELPER real horner(real x, const private real *coefficients, int count, int first, int stride)
+{
+    int last = first + (count - 1 - first) / stride * stride;
+    real sum = coefficients[last];
+#pragma unroll
+    for (int i = last - stride; i >= first; i -= stride)
+        sum = mul_add(sum, x, coefficients[i]);
+    return sum;
+}
+
+/* One long chain of multiplications would leave the CPU waiting, so a long polynomial is cut in
+   two. The constant term is added last, since the last rounding matters most. */
+HELPER real polynomial(real x, const private real *coefficients, int count)
+{
+    if (count < 10)
+        return horner(x, coefficients, count, 0, 1);
+    real odd = horner(x * x, coefficients, count, 1, 2);
+    real even = horner(x * x, coefficients, count, 2, 2);
+    return mul_add(mul_add(even, x, odd), x, coefficients[0]);
 }
 
 HELPER real magnitude(real x) { return __builtin_elementwise_abs(x); }

@@ -74,11 +74,11 @@ BUILTIN float native_powr(float x, float y)
     return native_exp2(y * (x == 0 ? -INFINITY : native_log2(x)));
 }
 
-/* The specification limits these three to |x| <= 2^16. */
+/* These three need be accurate only up to 2^16. A huge angle counts as 0, and infinity as NaN. */
 #define HALF_CIRCULAR(name, in_quadrant)                                                           \
     BUILTIN float name(float x)                                                                    \
     {                                                                                              \
-        angle reduced = reduce_ordinary(x);                                                        \
+        angle reduced = reduce_ordinary(magnitude(x) > LARGEST_ORDINARY_ANGLE ? x * 0 : x);        \
         float square = reduced.rest * reduced.rest;                                                \
         float sine = reduced.rest * sin_ratio_roughly(square);                                     \
         return in_quadrant(sine, cos_roughly(square), reduced.quadrant);                           \
