@@ -7,15 +7,15 @@
 DEFINE_MULTIPLY_ADD(float4)
 
 /* A texel of all zeros decodes to the border colour of every format. */
-HELPER uint4 load(Image image, Format format, int index, bool inside) {
+HELPER uint4 load(global uchar *data, Format format, int index, bool inside) {
     uint4 words = 0;
     if (!inside) return words;
     switch (format.log2_bytes) {
-    case 0: words.x = TEXEL(uchar, image, index); break;
-    case 1: words.x = TEXEL(ushort, image, index); break;
-    case 2: words.x = TEXEL(uint, image, index); break;
-    case 3: words.xy = TEXEL(uint2, image, index); break;
-    default: words = TEXEL(uint4, image, index);
+    case 0: words.x = TEXEL(uchar, data, index); break;
+    case 1: words.x = TEXEL(ushort, data, index); break;
+    case 2: words.x = TEXEL(uint, data, index); break;
+    case 3: words.xy = TEXEL(uint2, data, index); break;
+    default: words = TEXEL(uint4, data, index);
     }
     return words;
 }
@@ -23,7 +23,9 @@ HELPER uint4 load(Image image, Format format, int index, bool inside) {
 /* Each channel's code, extended to 32 bits. */
 HELPER int4 load_codes(Image image, Format format, Place x, Place y, Place z) {
     int index = texel_index(image, format, x.at, y.at, z.at);
-    uint4 words = load(image, format, index, x.inside & y.inside & z.inside);
+    size_t beyond = ((size_t)x.beyond << format.log2_bytes) + y.beyond * image->row_pitch +
+                    z.beyond * image->slice_pitch;
+    uint4 words = load(image->data + beyond, format, index, x.inside & y.inside & z.inside);
     int4 is_odd = (format.offset & 32) != 0;
     uint4 word = format.offset < 64 ? (is_odd ? words.yyyy : words.xxxx)
                                     : (is_odd ? words.wwww : words.zzzz);
@@ -90,25 +92,29 @@ HELPER float4 filter(Image image, bool linear, int dimensions, Span x, Span y, S
     return finish(format, sum);
 }
 
+HELPER bool is_finite(Image image) {
+    return (image->channel_type != CLK_FLOAT) & (image->channel_type != CLK_HALF_FLOAT);
+}
+
 HELPER Span in_layer(int layer) { return (Span){{layer, true}, {layer, true}, 0}; }
 
 BUILTIN float4 __image_sample(Image image, Sampler sampler, float at, int layer) {
-    bool linear = is_linear(sampler);
-    Span x = span(sampler, at, image->width, linear);
+    bool linear = is_linear(sampler), finite = is_finite(image);
+    Span x = span(sampler, at, image->width, linear, finite);
     return filter(image, linear, 1, x, NO_SPAN, in_layer(layer));
 }
 
 BUILTIN float4 __image_sample(Image image, Sampler sampler, float2 at, int layer) {
-    bool linear = is_linear(sampler);
-    Span x = span(sampler, at.x, image->width, linear);
-    Span y = span(sampler, at.y, image->height, linear);
+    bool linear = is_linear(sampler), finite = is_finite(image);
+    Span x = span(sampler, at.x, image->width, linear, finite);
+    Span y = span(sampler, at.y, image->height, linear, finite);
     return filter(image, linear, 2, x, y, in_layer(layer));
 }
 
 BUILTIN float4 __image_sample(Image image, Sampler sampler, float4 at, int layer) {
-    bool linear = is_linear(sampler);
-    Span x = span(sampler, at.x, image->width, linear);
-    Span y = span(sampler, at.y, image->height, linear);
-    Span z = span(sampler, at.z, image->depth, linear);
+    bool linear = is_linear(sampler), finite = is_finite(image);
+    Span x = span(sampler, at.x, image->width, linear, finite);
+    Span y = span(sampler, at.y, image->height, linear, finite);
+    Span z = span(sampler, at.z, image->depth, linear, finite);
     return filter(image, linear, 3, x, y, z);
 }

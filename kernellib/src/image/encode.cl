@@ -16,11 +16,11 @@ HELPER void store(Image image, Format format, int x, int y, int z, uint4 codes) 
     if (UNLIKELY(!inside)) return;
     int index = texel_index(image, format, x, y, z);
     switch (format.log2_bytes) {
-    case 0: TEXEL(uchar, image, index) = words.x; break;
-    case 1: TEXEL(ushort, image, index) = words.x; break;
-    case 2: TEXEL(uint, image, index) = words.x; break;
-    case 3: TEXEL(uint2, image, index) = words.xy; break;
-    default: TEXEL(uint4, image, index) = words;
+    case 0: TEXEL(uchar, image->data, index) = words.x; break;
+    case 1: TEXEL(ushort, image->data, index) = words.x; break;
+    case 2: TEXEL(uint, image->data, index) = words.x; break;
+    case 3: TEXEL(uint2, image->data, index) = words.xy; break;
+    default: TEXEL(uint4, image->data, index) = words;
     }
 }
 

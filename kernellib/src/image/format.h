@@ -104,7 +104,7 @@ HELPER int texel_index(Image image, Format format, int x, int y, int z) {
 }
 
 /* The texel at `index`, as a `T`. Host memory comes at any alignment. */
-#define TEXEL(T, image, index)                                                                     \
-    (((global struct __attribute__((packed)) { T value; } *)image->data)[index].value)
+#define TEXEL(T, data, index)                                                                      \
+    (((global struct __attribute__((packed)) { T value; } *)(data))[index].value)
 
 #define CONVERT(T, x) __builtin_convertvector(x, T)

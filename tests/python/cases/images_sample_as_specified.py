@@ -79,3 +79,19 @@ for name, (kind, shape, filtered, used) in KINDS.items():
         cl.enqueue_copy(queue, got, buffer)
         case = f"{name} {normalized=} {A.to_string(mode)} {linear=}"
         np.testing.assert_allclose(got, want, atol=1e-6, err_msg=case)
+
+# At an edge, and along an axis of one texel, a filter takes in no other texel.
+sample = cl.Program(ctx, SRC).build(["-DIMAGE=image2d_t", "-DUSED=xy"]).sample
+sampler = cl.Sampler(ctx, False, A.CLAMP_TO_EDGE, cl.filter_mode.LINEAR)
+for kind, row, ends in (
+    (cl.channel_type.FLOAT, np.array([2, np.inf, 3], np.float32), [2, 3]),
+    (cl.channel_type.UNORM_INT8, np.array([255, 99, 0], np.uint8), [1, 0]),
+    (cl.channel_type.UNORM_INT8, np.array([255], np.uint8), [1, 1]),
+):
+    form = cl.ImageFormat(cl.channel_order.R, kind)
+    image = cl.create_image(ctx, flags, form, (len(row), 1), hostbuf=row)
+    got = np.array([[0.25, 0.75, 0, 0], [2.75, 0.25, 0, 0]], np.float32)
+    buffer = cl.Buffer(ctx, cl.mem_flags.COPY_HOST_PTR, hostbuf=got)
+    sample(queue, (2,), None, image, sampler, buffer)
+    cl.enqueue_copy(queue, got, buffer)
+    np.testing.assert_array_equal(got[:, 0], ends)
