@@ -6,13 +6,21 @@ use super::arithmetic::opcode;
 use super::emitter::{Emitter, Held};
 use super::masks::Mask;
 use crate::ir::*;
-use crate::llvm::{self, IntPredicate, Opcode, Ty, Val};
+use crate::llvm::{self, IntPredicate, Opcode, RealPredicate, Ty, Val};
 
 pub fn combine(b: &llvm::Builder, fold: Fold, left: Val, right: Val) -> Val {
     let is_float = left.ty().is_float();
     let binary = |op| b.binary(opcode(op, is_float), left, right);
     let intrinsic = |name| b.intrinsic(name, &[left.ty()], &[left, right]);
+    // x86 has no `minnum` of half, and would call `fminf`.
+    let is_half = is_float && left.ty().scalar().scalar_bits() == Some(16);
+    let extreme = |wins| {
+        let chosen = b.select(b.compare_floats(wins, left, right), left, right);
+        b.select(b.compare_floats(RealPredicate::LLVMRealUNO, right, right), left, chosen)
+    };
     match fold {
+        Fold::Min if is_half => extreme(RealPredicate::LLVMRealOLT),
+        Fold::Max if is_half => extreme(RealPredicate::LLVMRealOGT),
         Fold::Add => binary(Binary::Add),
         Fold::Mul => binary(Binary::Mul),
         Fold::And => binary(Binary::And),

@@ -49,3 +49,13 @@ LANES kernel void divergent(global int8 *out) {
 //:   k == 4 ? 7 : k == 5 ? 1 << l / 2 : k == 6 ? 1 : l <= 3
 //: launch divergent 16 local 16
 //: int out[8 * N] = -1 -> i / 8 % 2 ? seen(i % 8, lane(i / 8)) : -1
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+LANES kernel void on_half(global float4 *out) {
+    half x = get_global_id(0);
+    out[get_global_id(0)] = (float4)(sub_group_reduce_max(x), sub_group_scan_exclusive_min(-x),
+                                     sub_group_reduce_add(x), work_group_reduce_max(x));
+}
+//: launch on_half 42 local 21
+//: float out[4 * N] = 9 -> end(i / 4) - 1, lane(i / 4) == 0 ? inf : -1.0 * (i / 4 - 1),
+//:   sum(j, start(i / 4), end(i / 4), j), i / 4 / w * w + w - 1
