@@ -229,7 +229,7 @@ impl Function {
     /// The type that a load, a store or an atomic moves.
     pub fn accessed_type(&self, access: Value) -> Type {
         match self[access].op {
-            Op::Store(_) => self[self[access].args[1]].ty,
+            Op::Store(_) | Op::Atomic(Atomic::Store, _) => self[self[access].args[1]].ty,
             _ => self[access].ty,
         }
     }

@@ -41,3 +41,13 @@ kernel void floating(global atomic_float *narrow, global atomic_double *wide, gl
 //: float narrow[2] = 0, nan -> N * (N - 1) / 4, -0.0
 //: double wide[2] = 0, -inf -> -64, -1
 //: ushort h[2] = 0, 7 -> 0x6000, 7
+
+kernel void declared_in_kernel(global int *out) {
+    local atomic_int slots[8];
+    int i = get_local_id(0);
+    atomic_store_explicit(slots + i, i, memory_order_relaxed, memory_scope_work_group);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = atomic_exchange(slots + 7 - i, 0);
+}
+//: launch declared_in_kernel 16 local 8
+//: int out[N] = 9 -> 7 - i % 8
