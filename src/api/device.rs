@@ -90,6 +90,11 @@ fn read_partition(
         CL_DEVICE_PARTITION_EQUALLY => {
             let count = values.next().unwrap_or(0);
             ensure!(count > 0, CL_INVALID_VALUE, "sub-devices of {count} compute units");
+            ensure!(
+                count as usize <= units,
+                CL_INVALID_DEVICE_PARTITION_COUNT,
+                "sub-devices of {count} compute units do not fit a device of {units}"
+            );
             Ok(Partition::Equally(count as usize))
         }
         CL_DEVICE_PARTITION_BY_COUNTS => {
