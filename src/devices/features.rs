@@ -50,6 +50,7 @@ pub const CAPABILITIES: &[Capability] = &[
     extension(Kind::Host, "cl_ext_buffer_device_address", [1, 0, 2]),
     extension(Kind::Host, "cl_intel_unified_shared_memory", [1, 1, 0]),
     extension(Kind::Compiler, "cl_khr_il_program", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_khr_expect_assume", [1, 0, 0]),
     extension(Kind::Compiler, "cl_khr_spirv_queries", [1, 0, 0]),
     extension(Kind::Compiler, "cl_khr_spirv_linkonce_odr", [1, 0, 0]),
     extension(Kind::Compiler, "cl_khr_spirv_no_integer_wrap_decoration", [1, 0, 0]),

@@ -24,6 +24,7 @@ const SUPPORT: &[(Option<&str>, &[&CStr], &[u32])] = &[
     // DotProductInput4x8Bit, DotProductInput4x8BitPacked, DotProduct
     (Some("cl_khr_integer_dot_product"), &[c"SPV_KHR_integer_dot_product"], &[6017, 6018, 6019]),
     (Some("cl_khr_kernel_clock"), &[c"SPV_KHR_shader_clock"], &[5055]),
+    (Some("cl_khr_expect_assume"), &[c"SPV_KHR_expect_assume"], &[5629]),
     (Some("cl_khr_spirv_linkonce_odr"), &[c"SPV_KHR_linkonce_odr"], &[]),
     (
         Some("cl_khr_spirv_no_integer_wrap_decoration"),
