@@ -10,6 +10,8 @@
 //! - Waiting threads count against the device's cores, so that a worker steps back for them.
 
 mod job;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 use std::collections::VecDeque;
