@@ -114,13 +114,13 @@ def test_a_scalar_kernel_has_a_reason(explain: Explain) -> None:
     assert report["width"] == 1 and report["scalar_because"]
 
 
-def test_lanes_follow_the_dimension_with_adjacent_addresses(explain):
+def test_lanes_follow_the_dimension_with_adjacent_addresses(explain: Explain) -> None:
     report = explain("out[x * n + y] = 2 * in[x * n + y] + l;", "--local", "16x16")
     assert report["width"] > 1
     assert not kinds(report) & SLOW_ACCESS
 
 
-def test_a_retry_loop_vectorizes_and_a_spin_lock_does_not(explain):
+def test_a_retry_loop_vectorizes_and_a_spin_lock_does_not(explain: Explain) -> None:
     word = "volatile global int *word = (global int *)out; float v = exp(sin(in[x]));"
     retry = "int old; do old = *word; while (atomic_cmpxchg(word, old, old + (int)v) != old);"
     lock = "while (atomic_cmpxchg(word, 0, 1)) {} out[1] += v; atomic_xchg(word, 0);"
