@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 PROGRAM = '''
 import numpy as np, pyopencl as cl
@@ -38,7 +39,7 @@ COMMANDS = [
 ]
 
 
-def test_gdb_shows_the_line_the_variables_and_the_ids(tmp_path):
+def test_gdb_shows_the_line_the_variables_and_the_ids(tmp_path: Path) -> None:
     cache = tmp_path / 'a "cache"'
     done = subprocess.run(
         ["gdb", "-nx", "-batch", *(f"-ex={command}" for command in COMMANDS)]
