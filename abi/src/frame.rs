@@ -61,6 +61,8 @@ pub enum Service {
     Printf = 0,
     /// Gives a monotonic clock, in nanoseconds. No data.
     Clock = 1,
+    /// The data is a [`crate::check::Message`].
+    Check = 2,
 }
 
 /// Precedes `element_bytes * elements` bytes of value.

@@ -104,6 +104,8 @@ pub struct CodeSettings {
 pub enum Tier {
     Quick,
     Optimized,
+    /// With the tests of `ferrocl check`, as [`crate::check`] describes.
+    Checked,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use crate::ir::graph::Graph;
 use crate::ir::{self, Binary, Function, Location, Op, Program, Query, Value};
 use crate::lanes::choice::{self, Choice};
 use crate::vectorize::Style;
-use crate::{Failure, frontend, lift, lld, memory, normalize, quick, vectorize, workgroup};
+use crate::{Failure, check, frontend, lift, lld, memory, normalize, quick, vectorize, workgroup};
 
 /// What a back end gives.
 pub struct Object {
@@ -22,10 +22,16 @@ pub struct Object {
 
 pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
     // Sub-groups are lanes, which scalar code does not have.
-    let tier = if request.kernel.uses_sub_groups { Tier::Optimized } else { request.settings.tier };
+    let tier = match request.settings.tier {
+        Tier::Quick if request.kernel.uses_sub_groups => Tier::Optimized,
+        asked => asked,
+    };
     let mut listings = request.listings.then(Listings::default);
     let context = Context::create();
     let (mut program, debug) = read_kernel(&context, request, tier, listings.as_mut())?;
+    if tier == Tier::Checked {
+        check::instrument(&mut program, &request.kernel);
+    }
     let specialization = &request.settings.specialization;
     let kernel = &mut program.kernel;
     // Only LLVM writes debug information, and nothing better will follow its code.
@@ -40,7 +46,8 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
     let Choice { packet, tiling, scalar_reason, vectorize_loops } = match tier {
         Tier::Quick => Choice::scalar("the quick tier is scalar"),
         Tier::Optimized if debug.is_some() => Choice::scalar("it was built with -g"),
-        Tier::Optimized => choice::choose(kernel, &graph, request),
+        Tier::Checked if !request.kernel.uses_sub_groups => Choice::scalar("it is being checked"),
+        Tier::Optimized | Tier::Checked => choice::choose(kernel, &graph, request),
     };
     let item_cost = choice::scalar_cycles(kernel, &graph, request) as u64;
     let worth_fixing = worth_fixing(kernel, &graph, request);

@@ -1,6 +1,7 @@
 //! The compiler of ferrocl. `ARCHITECTURE.md` describes the way of a kernel through it.
 
 pub mod builtins;
+mod check;
 mod debug;
 pub mod frontend;
 mod generate;

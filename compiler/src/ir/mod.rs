@@ -13,6 +13,7 @@ pub mod ssa;
 pub mod tidy;
 
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use builder::Builder;
@@ -159,6 +160,15 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub variables: PrimaryMap<Variable, Type>,
     pub storage: PrimaryMap<Storage, StorageData>,
+    /// By the value that is their address.
+    pub globals: FxHashMap<Value, Global>,
+}
+
+/// A `local`, `constant` or program-scope variable.
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub symbol: String,
+    pub bytes: u64,
 }
 
 impl Function {
@@ -171,6 +181,7 @@ impl Function {
             blocks: [BlockData::default()].into_iter().collect(),
             variables: PrimaryMap::new(),
             storage: PrimaryMap::new(),
+            globals: FxHashMap::default(),
         }
     }
 

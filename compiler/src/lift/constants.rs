@@ -24,7 +24,15 @@ impl Lifter<'_> {
         }
         match (value.kind(), ty.member_count()) {
             (LLVMConstantExprValueKind, _) => self.instruction(value),
-            (LLVMGlobalVariableValueKind, _) => Ok(smallvec![self.address(value)?]),
+            (LLVMGlobalVariableValueKind, _) => {
+                let (address, bytes) =
+                    (self.address(value)?, self.shared.layout.size(value.global_type()));
+                self.builder
+                    .function
+                    .globals
+                    .insert(address, Global { symbol: value.name(), bytes });
+                Ok(smallvec![address])
+            }
             (_, Some(count)) => {
                 let mut parts = Parts::new();
                 for index in 0..count {

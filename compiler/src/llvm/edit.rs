@@ -39,6 +39,11 @@ impl Val {
     /// Removes an instruction in favour of `new`.
     pub fn replace(self, new: Val) {
         self.replace_uses(new);
+        self.erase();
+    }
+
+    /// Removes an instruction that nothing uses.
+    pub fn erase(self) {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }
 

@@ -12,7 +12,7 @@ use inkwell::module::Module;
 
 use crate::llvm::machine::run_passes;
 use crate::llvm::{self, Val};
-use crate::{Failure, builtins, debug};
+use crate::{Failure, builtins, check, debug};
 
 const CLEAN: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
 /// Nothing here widens or replaces induction variables, which would hide their strides.
@@ -36,7 +36,8 @@ pub fn normalize(
     tier: Tier,
 ) -> Result<Normalized, Failure> {
     // Sub-groups need the vectorizer, and that needs optimized code.
-    let is_debugged = !request.kernel.uses_sub_groups && debug::is_requested(module);
+    let is_debugged =
+        tier != Tier::Checked && !request.kernel.uses_sub_groups && debug::is_requested(module);
     settle::user_code(module);
     builtins::link(module, &request.target)?;
     let kernel = llvm::functions(module).into_iter().find(|f| f.name() == request.kernel.name);
@@ -48,6 +49,11 @@ pub fn normalize(
     settle::all_code(module, entry, request);
     inline::plan(module, entry, if is_debugged { Tier::Optimized } else { tier });
     let run = |passes: String| run_passes(module, &passes, None);
+    if tier == Tier::Checked {
+        check::simplify(module, entry)?;
+        run(format!("function({STRUCTURE})"))?;
+        return Ok(Normalized { entry, debug });
+    }
     if is_debugged || tier == Tier::Quick {
         let promotion = if is_debugged { "" } else { "sroa," };
         run(format!("always-inline,function({promotion}{STRUCTURE})"))?;

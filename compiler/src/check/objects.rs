@@ -1,0 +1,205 @@
+//! Follows each pointer back to its argument or variable.
+
+use std::mem::offset_of;
+
+use ferrocl_abi::check::{Bounds, Extent};
+use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
+use rustc_hash::FxHashMap;
+
+use super::messages::Messenger;
+use crate::ir::*;
+
+/// What is known, before the kernel runs, of where an object is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Local,
+    Elsewhere,
+    Any,
+    /// Only builtins reach it.
+    Internal,
+}
+
+/// The first three are the fields of [`Bounds`].
+#[derive(Clone, Copy)]
+pub struct Object {
+    pub start: Value,
+    pub size: Value,
+    pub name: Value,
+    pub place: Place,
+    /// Of the pointer from `start`, if that is constant.
+    pub offset: Option<u64>,
+}
+
+impl Object {
+    pub const TYPES: [Type; 3] = [Type::Ptr, I64, Type::Ptr];
+
+    pub fn parts(self) -> [Value; 3] {
+        [self.start, self.size, self.name]
+    }
+
+    pub fn of_parts([start, size, name]: [Value; 3]) -> Self {
+        Self { start, size, name, place: Place::Any, offset: None }
+    }
+}
+
+pub struct Objects<'a> {
+    signature: &'a KernelSignature,
+    known: FxHashMap<Value, Object>,
+    /// The addresses of loads that have become block parameters.
+    loaded_from: FxHashMap<Value, Value>,
+}
+
+impl<'a> Objects<'a> {
+    /// Gives each block that takes a pointer the parameters for its object.
+    pub fn new(kernel: &mut Function, signature: &'a KernelSignature) -> Self {
+        let mut known = FxHashMap::default();
+        for block in kernel.blocks.keys() {
+            for param in kernel.blocks[block].params.clone() {
+                if kernel[param].ty == Type::Ptr {
+                    let parts = Object::TYPES.map(|ty| kernel.add_param(block, ty));
+                    known.insert(param, Object::of_parts(parts));
+                }
+            }
+        }
+        Self { signature, known, loaded_from: FxHashMap::default() }
+    }
+
+    pub fn pass_along(
+        &mut self,
+        builder: &mut Builder,
+        messenger: &mut Messenger,
+        edge: &mut Edge,
+    ) {
+        for argument in edge.args.clone() {
+            if builder.type_of(argument) == Type::Ptr {
+                edge.args.extend(self.of(builder, messenger, argument).parts());
+            }
+        }
+    }
+
+    pub fn note_load(&mut self, value: Value, address: Value) {
+        self.loaded_from.insert(value, address);
+    }
+
+    /// `pointer` is a leaf, a parameter, or has been through [`Self::derive`].
+    pub fn of(
+        &mut self,
+        builder: &mut Builder,
+        messenger: &mut Messenger,
+        pointer: Value,
+    ) -> Object {
+        if let Some(&known) = self.known.get(&pointer) {
+            return known;
+        }
+        // In the entry block it is ahead of every use.
+        let object = self.root(&mut Builder::new(builder.function, ENTRY), messenger, pointer);
+        self.known.insert(pointer, object);
+        object
+    }
+
+    /// Finds the object of an instruction that has just been appended.
+    pub fn derive(&mut self, builder: &mut Builder, messenger: &mut Messenger, pointer: Value) {
+        let Inst { op, args, .. } = builder.function[pointer].clone();
+        let loaded_from = match op {
+            Op::Load(_) => Some(args[0]),
+            _ => self.loaded_from.get(&pointer).copied(),
+        };
+        let object = match (op, loaded_from) {
+            _ if builder.function.globals.contains_key(&pointer) => return,
+            (Op::Offset { scale, .. }, _) => {
+                let base = self.of(builder, messenger, args[0]);
+                let step = builder.function.number(args[1]).and_then(|it| it.checked_mul(scale));
+                let offset =
+                    base.offset.zip(step).and_then(|(at, step)| at.checked_add_signed(step));
+                Object { offset, ..base }
+            }
+            (Op::Select, _) => {
+                let [yes, no] =
+                    [1, 2].map(|index| self.of(builder, messenger, args[index]).parts());
+                Object::of_parts([0, 1, 2].map(|part| builder.select(args[0], yes[part], no[part])))
+            }
+            (_, Some(address)) => match builder.function[address].op {
+                // The descriptor begins with the address of the pixels.
+                Op::Query(Query::Image(offset)) => {
+                    self.argument(builder, messenger, pointer, offset)
+                }
+                _ => messenger.ask_loaded_pointer(builder, address, pointer),
+            },
+            _ => unknown(builder, Place::Any),
+        };
+        self.known.insert(pointer, object);
+    }
+
+    fn root(&self, builder: &mut Builder, messenger: &mut Messenger, pointer: Value) -> Object {
+        let global = builder.function.globals.get(&pointer).cloned();
+        let (space, place, bytes) = match (builder.function[pointer].op, &global) {
+            (
+                Op::Query(
+                    Query::Buffer(offset)
+                    | Query::LocalArgument(offset)
+                    | Query::ArgumentAddress(offset),
+                ),
+                _,
+            ) => {
+                return self.argument(builder, messenger, pointer, offset);
+            }
+            (Op::Query(Query::Image(_) | Query::GroupScratch), _) => {
+                return unknown(builder, Place::Internal);
+            }
+            (Op::Storage(storage), None) => {
+                ("private", Place::Elsewhere, builder.function.storage[storage].bytes)
+            }
+            (Op::Storage(_), Some(global)) => ("local", Place::Local, global.bytes),
+            (Op::Data(_), Some(global)) => ("constant", Place::Elsewhere, global.bytes),
+            (_, Some(global)) => ("program-scope", Place::Elsewhere, global.bytes),
+            (_, None) => return unknown(builder, Place::Elsewhere),
+        };
+        // The front end marks a program's own names, and a function's name comes before its variable's.
+        let name =
+            global.as_ref().and_then(|it| it.symbol.strip_suffix(".user")?.rsplit('.').next());
+        let words = match name {
+            Some(name) => format!("{space} variable `{name}`"),
+            None => format!("a {space} variable"),
+        };
+        let (size, name) = (builder.constant(I64, bytes), messenger.text(builder, &words));
+        Object { start: pointer, size, name, place, offset: Some(0) }
+    }
+
+    /// `offset` is the argument's in the argument block.
+    fn argument(
+        &self,
+        builder: &mut Builder,
+        messenger: &mut Messenger,
+        pointer: Value,
+        offset: u32,
+    ) -> Object {
+        let mut arguments = self.signature.arguments.iter().enumerate();
+        let Some((index, argument)) = arguments.rfind(|(_, argument)| argument.offset == offset)
+        else {
+            return unknown(builder, Place::Elsewhere);
+        };
+        let (space, place) = match argument.kind {
+            ArgumentKind::Global => ("global", Place::Elsewhere),
+            ArgumentKind::Constant => ("constant", Place::Elsewhere),
+            ArgumentKind::Local => ("local", Place::Local),
+            ArgumentKind::Image(..) => ("image", Place::Elsewhere),
+            ArgumentKind::Value | ArgumentKind::Sampler => ("by-value", Place::Elsewhere),
+        };
+        let name =
+            messenger.text(builder, &format!("{space} argument {index} (`{}`)", argument.name));
+        if argument.kind == ArgumentKind::Value {
+            let size = builder.constant(I64, argument.size.into());
+            return Object { start: pointer, size, name, place, offset: Some(0) };
+        }
+        let extent = self.signature.argument_bytes as usize + index * size_of::<Extent>();
+        let [before, size] = [offset_of!(Extent, before), offset_of!(Extent, size)]
+            .map(|field| builder.query(Query::Argument((extent + field) as u32), I64));
+        Object { start: builder.offset(pointer, before, -1), size, name, place, offset: None }
+    }
+}
+
+fn unknown(builder: &mut Builder, place: Place) -> Object {
+    let Bounds { start, size, .. } = Bounds::UNKNOWN;
+    let parts = [(Type::Ptr, start), (I64, size), (Type::Ptr, 0)];
+    Object { place, ..Object::of_parts(parts.map(|(ty, bits)| builder.constant(ty, bits))) }
+}
