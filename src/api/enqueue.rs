@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::prelude::*;
 use crate::runtime::Command;
+use crate::runtime::inspect::is_tracing;
 
 /// A checked queue and wait list, ready for a command.
 pub struct Submission {
@@ -51,6 +52,9 @@ impl Submission {
     pub fn submit_and_wait_if(self, blocking: bool, mut command: Command) -> Result<()> {
         // This thread is about to run it.
         command.small |= blocking;
+        if is_tracing() {
+            super::trace::follow(&mut command, &self.queue);
+        }
         let event = self.queue.enqueue(command, &self.needs)?;
         if blocking {
             event.wait();

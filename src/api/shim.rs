@@ -1,5 +1,6 @@
 //! The one place that every call from the application passes through.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,29 +10,31 @@ use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
 use super::error::{Error, Result, error};
 use super::handle::{Handle, Kind};
 use super::pointers::{Address, In, Out};
+use super::trace;
 use crate::object::Ref;
 use crate::runtime::Context;
 use crate::runtime::context::report_error;
+use crate::runtime::inspect::is_tracing;
 
 /// A parameter of an entry point.
-pub trait Argument: Debug {
+pub trait Argument: Any + Debug {
     /// The context of a valid handle.
     fn context(&self) -> Option<Ref<Context>> {
         None
     }
 }
 
-impl<T: Kind> Argument for Handle<T> {
+impl<T: Kind + 'static> Argument for Handle<T> {
     fn context(&self) -> Option<Ref<Context>> {
         let object = self.try_get()?;
         T::context(&object).cloned()
     }
 }
 
-impl<T> Argument for In<T> {}
-impl<T> Argument for Out<T> {}
+impl<T: 'static> Argument for In<T> {}
+impl<T: 'static> Argument for Out<T> {}
 /// A callback.
-impl<F: Debug> Argument for Option<F> {}
+impl<F: Debug + 'static> Argument for Option<F> {}
 impl Argument for Address {}
 impl Argument for i32 {}
 impl Argument for u32 {}
@@ -84,11 +87,20 @@ pub fn call<T: Returned>(
     with_arguments: impl Fn(&mut dyn FnMut(Arguments)),
     body: impl FnOnce() -> Result<T>,
 ) -> Outcome {
+    let mut span = None;
+    if is_tracing() {
+        with_arguments(&mut |arguments| span = Some(trace::begin(name, arguments)));
+    }
     let (pointer, error) = match catch_unwind(AssertUnwindSafe(|| body().map(T::into_c))) {
         Ok(Ok(returned)) => returned,
         Ok(Err(error)) => (std::ptr::null_mut(), Some(error)),
         Err(_) => (std::ptr::null_mut(), Some(error!(CL_OUT_OF_RESOURCES, "the driver panicked"))),
     };
+    if span.is_some() {
+        with_arguments(&mut |arguments| {
+            trace::end(span.take(), arguments, pointer, error.as_ref())
+        });
+    }
     let Some(error) = error else { return Outcome { pointer, status: CL_SUCCESS } };
     with_arguments(&mut |arguments| report(name, arguments, &error));
     Outcome { pointer, status: error.code }

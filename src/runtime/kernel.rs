@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, Weak};
 
-use ferrocl_abi::signature::KernelSignature;
+use ferrocl_abi::signature::{Argument, KernelSignature};
 use ferrocl_abi::specialization::Fixed;
 
 use super::launch::Plan;
@@ -167,6 +167,14 @@ impl Kernel {
         let size = |binding: &Binding| if let Binding::Local(size) = binding { *size } else { 0 };
         let arguments = lock(&self.arguments);
         arguments.bindings.iter().map(size).fold(signature.local_bytes, u64::saturating_add)
+    }
+}
+
+impl Arguments {
+    /// The value of a pointer argument.
+    pub fn address(&self, argument: &Argument) -> usize {
+        let bytes = self.block[argument.offset as usize..].first_chunk();
+        bytes.map_or(0, |&bytes| usize::from_ne_bytes(bytes))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod context;
 pub mod error;
 pub mod event;
 pub mod image;
+pub mod inspect;
 pub mod kernel;
 pub mod launch;
 pub mod memory;

@@ -49,6 +49,10 @@ impl Ir {
         Self { hash: blake3::hash(&bytes), bytes }
     }
 
+    pub fn hash(&self) -> Hash {
+        self.hash
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

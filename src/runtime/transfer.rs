@@ -125,7 +125,7 @@ impl Block {
     }
 
     fn has_gaps(&self) -> bool {
-        self.span.len() != self.extent.iter().product()
+        self.span.len() != self.extent.iter().product::<usize>()
     }
 
     /// The extent to work through: a single row, if there are no gaps.

@@ -74,7 +74,7 @@ impl Tuning {
 }
 
 /// A mistyped value is reported, since it would otherwise seem to have no effect.
-fn variable<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+pub fn variable<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
     let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
     let parsed = value.to_str().and_then(|text| parse(text.trim()));
     if parsed.is_none() {

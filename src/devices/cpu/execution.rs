@@ -1,6 +1,7 @@
 //! Runs work-groups of a compiled kernel on the calling thread.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -76,6 +77,16 @@ impl<'a> Executor<'a> {
             _floats: KernelFloats::enter(),
             borrows: PhantomData,
         })
+    }
+
+    /// The address of this thread's local block.
+    pub fn local_block(&self) -> usize {
+        self.scratch.local.addr()
+    }
+
+    /// Sets the first argument of the call's host function.
+    pub fn set_host(&mut self, host: *const c_void) {
+        self.frame.host = host;
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod host_call;
+mod inspected;
 mod plan;
 mod range;
 mod run;
@@ -11,8 +12,10 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub(super) use self::host_call::host_call;
+use self::inspected::Inspected;
 pub(super) use self::plan::Plan;
 pub use self::range::Range;
+use super::inspect;
 use super::kernel::{Binding, Kernel};
 use super::queue::Command;
 use super::toolchain::BuildFailure;
@@ -89,6 +92,14 @@ impl Kernel {
                 Arc::clone(arguments.plan.insert(Arc::new(plan)))
             }
         };
+        if let Some(tools) = inspect::tools() {
+            let small = plan.is_small();
+            let launch = Inspected::new(tools, self, arguments, range, plan);
+            return Ok(Command::new(label, small, move |runner| {
+                let _held = held;
+                launch.run(runner)
+            }));
+        }
         Ok(Command::new(label, plan.is_small(), move |runner| {
             let _held = held;
             plan.run(runner)

@@ -194,6 +194,7 @@ impl Run<'_> {
     ) -> Result<(), Failure> {
         self.runner.run(chunks, self.plan.choice.code().stack_bytes(), |claims| {
             let Some(first) = claims.next() else { return };
+            let _span = tracing::info_span!("groups", name = self.plan.kernel.signature().name);
             let start = nanoseconds();
             if let Err(shortage) = body(std::iter::once(first).chain(claims), start) {
                 _ = self.shortage.set(shortage);

@@ -121,6 +121,10 @@ impl KernelCode {
         self.tiers.signature()
     }
 
+    pub(in crate::runtime) fn has_globals(&self) -> bool {
+        self.globals.is_some()
+    }
+
     /// The address of the program's variables, or zero if it has none. The first call gives them
     /// their initial values.
     pub(in crate::runtime) fn globals_address(&self) -> Result<usize, BuildFailure> {

@@ -12,6 +12,7 @@ use ferrocl_abi::protocol::{LinkRequest, Module, Source};
 
 pub use self::executable::{Executable, KernelCode};
 use super::context::Context;
+use super::inspect;
 use super::toolchain::{BuildFailure, Ir, Toolchain};
 use crate::devices::Device;
 use crate::object::{Object, Ref};
@@ -99,7 +100,11 @@ impl Product {
 
     /// `binary` is what `bytes` decode to.
     pub fn from_binary(binary: Binary, bytes: &[u8], device: &Device) -> Arc<Self> {
-        Arc::new(Self { binary: bytes.to_vec().into(), ..Self::new(binary, device) })
+        let product = Self { binary: bytes.to_vec().into(), ..Self::new(binary, device) };
+        if let Some(tools) = inspect::tools() {
+            tools.note_binary(&product.ir, bytes);
+        }
+        Arc::new(product)
     }
 
     /// Compiles nothing, and is the same each time.
@@ -195,10 +200,8 @@ impl Program {
         if let Some(source) = self.source(Vec::new()) {
             let toolchain = Toolchain::current().ok_or(BuildError::NoCompiler)?;
             return self.run(devices, text, || {
-                Ok(self.product_of(
-                    toolchain.compile(source, options.clone(), true)?,
-                    Contents::Object,
-                ))
+                let compile = |source| toolchain.compile(source, options.clone(), true);
+                self.compile_source(source, text, compile)
             });
         }
         let finish = |&device: &usize| {
@@ -220,8 +223,8 @@ impl Program {
         self.run(devices, text, || {
             let source =
                 self.source(headers).ok_or_else(|| failure("the program has no source"))?;
-            Ok(self
-                .product_of(toolchain.compile(source, options.clone(), false)?, Contents::Object))
+            let compile = |source| toolchain.compile(source, options.clone(), false);
+            self.compile_source(source, text, compile)
         })
     }
 
@@ -261,7 +264,9 @@ impl Program {
         devices.iter().for_each(|&device| builds[device].status = Status::InProgress);
         drop(builds);
 
+        let span = tracing::info_span!("build");
         let built = make();
+        drop(span);
 
         let mut builds = lock(&self.builds);
         for &device in devices {
@@ -293,6 +298,19 @@ impl Program {
         }
     }
 
+    fn compile_source(
+        &self,
+        source: Source,
+        options: &[u8],
+        compile: impl FnOnce(Source) -> Result<Module, BuildFailure>,
+    ) -> Built {
+        let module = match inspect::tools() {
+            Some(tools) => tools.compile(source, options, compile),
+            None => compile(source),
+        };
+        Ok(self.product_of(module?, Contents::Object))
+    }
+
     fn finish_binary(&self, loaded: Option<Arc<Product>>, options: &BuildOptions) -> Built {
         let loaded = loaded.ok_or_else(|| failure("the program has no binary"))?;
         let Some(executable) = loaded.executable() else {
@@ -309,8 +327,11 @@ impl Program {
             modules: inputs.iter().map(|input| input.ir.bytes().to_vec().into()).collect(),
             options: options.clone(),
             executable: !options.has(CREATE_LIBRARY),
-        })?;
-        Ok(self.product_of(module, Contents::Library))
+        });
+        if let Some(tools) = inspect::tools() {
+            tools.note_link(inputs.iter().map(|input| &*input.ir), &options.flags, &module);
+        }
+        Ok(self.product_of(module?, Contents::Library))
     }
 
     /// `otherwise` is what the module is if it is no executable.

@@ -13,11 +13,12 @@ use std::sync::{Arc, Mutex};
 
 use ferrocl_abi::binary::MachineCode;
 use ferrocl_abi::protocol::Tier;
-use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
+use ferrocl_abi::signature::{ArgumentKind, INITIALIZER, KernelSignature};
 use ferrocl_abi::specialization::{Fixed, GroupShape, Specialization};
 
 pub use self::version::{Recipe, Version};
-use super::toolchain::{BuildFailure, Toolchain};
+use super::inspect::is_checking;
+use super::toolchain::{BuildFailure, Ir, Toolchain};
 use super::tuning::{Specialize, Tuning};
 use crate::devices::cpu::execution::LoadedCode;
 use crate::sync::lock;
@@ -61,6 +62,7 @@ impl Choice {
 /// All the code of one kernel.
 pub struct Tiers {
     recipe: Arc<Recipe>,
+    /// Assumes nothing. Under `ferrocl check` it is the checked code, and the only one.
     quick: Arc<Version>,
     versions: Mutex<Versions>,
     /// Nanoseconds for each work-item of the latest launch, as the bits of an `f32`, or zero.
@@ -79,8 +81,10 @@ struct Versions {
 impl Tiers {
     pub fn new(recipe: Recipe, shipped: Vec<MachineCode>) -> Self {
         let recipe = Arc::new(recipe);
+        let is_checked = is_checking() && recipe.kernel.name != INITIALIZER;
+        let first_tier = if is_checked { Tier::Checked } else { Tier::Quick };
         Self {
-            quick: Version::new(&recipe, Tier::Quick, Specialization::default()),
+            quick: Version::new(&recipe, first_tier, Specialization::default()),
             recipe,
             versions: Mutex::new(Versions { shipped, ..Versions::default() }),
             pace: AtomicU32::new(0),
@@ -89,6 +93,10 @@ impl Tiers {
 
     pub fn signature(&self) -> &KernelSignature {
         &self.recipe.kernel
+    }
+
+    pub fn ir(&self) -> &Ir {
+        &self.recipe.ir
     }
 
     /// The time that so many work-items will take on one thread, if any launch has been timed.
@@ -113,6 +121,9 @@ impl Tiers {
         let tuning = Tuning::current();
         let settled =
             |current: Arc<Version>| current.make().map(|()| Choice { current, better: None });
+        if self.quick.tier() == Tier::Checked {
+            return settled(Arc::clone(&self.quick));
+        }
         self.load_shipped()?;
         if Toolchain::current().is_none() {
             // Without such code, the attempt to make some tells what is missing.

@@ -13,6 +13,7 @@ use ferrocl_abi::target::Target;
 use super::background;
 use crate::devices::cpu::execution::LoadedCode;
 use crate::runtime::context::report_error;
+use crate::runtime::inspect;
 use crate::runtime::toolchain::{BuildFailure, CodeOrder, Ir, StoredCode, Toolchain};
 use crate::runtime::tuning::Tuning;
 use crate::sync::lock;
@@ -86,6 +87,10 @@ impl Version {
         &self.settings.specialization
     }
 
+    pub(super) fn tier(&self) -> Tier {
+        self.settings.tier
+    }
+
     pub(super) fn is_ordered(&self) -> bool {
         self.ordered.load(Relaxed)
     }
@@ -148,6 +153,9 @@ impl Version {
             return Ok(());
         }
         let start = Instant::now();
+        let Recipe { ir, kernel, .. } = &*self.recipe;
+        let tier = self.settings.tier;
+        let _span = tracing::info_span!("compile", name = kernel.name, program = %ir.hash(), ?tier);
         let toolchain = Toolchain::current().ok_or_else(|| BuildFailure {
             log: "the binary has no machine code for this launch, and there is no compiler".into(),
         })?;
@@ -165,6 +173,9 @@ impl Version {
             let (Code { tier, width, .. }, time) = (&loaded.facts, since.elapsed());
             let what = format!("{tier:?} code of width {width} in {time:.1?}");
             report_error(None, &format!("kernel `{name}`: {what}, for {:?}", self.assumptions()));
+        }
+        if let Some(tools) = inspect::tools() {
+            tools.note_code(self.order());
         }
         _ = self.code.set(loaded);
         Ok(())

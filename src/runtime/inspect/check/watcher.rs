@@ -1,0 +1,247 @@
+//! One thread's side of the conversation with checked code.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ferrocl_abi::check::{Action, Bounds, Message, Site, Topic};
+use ferrocl_abi::frame::Service;
+
+use super::barriers::Rounds;
+use super::races::{Shadow, Touch};
+use super::report::{Fault, FaultKind, Step, WorkItem};
+use super::{CheckedLaunch, FaultKey};
+use crate::devices::cpu::geometry::volume;
+use crate::runtime::launch::host_call;
+
+/// A read that is left out can keep a loop from ending, so this many are reported at once.
+const ENDLESS: u64 = 1 << 26;
+
+pub struct Watcher<'a> {
+    launch: &'a CheckedLaunch<'a>,
+    local_block: u64,
+    /// The group's first global id, and its size.
+    origin: [u64; 3],
+    size: [u64; 3],
+    shadow: Shadow<'a>,
+    rounds: Rounds<'a>,
+    /// For each address that holds a pointer, that pointer and its object.
+    pointers: HashMap<u64, (u64, Bounds)>,
+    pub faults: HashMap<FaultKey, Fault>,
+}
+
+/// The host function of checked code.
+///
+/// # Safety
+///
+/// `host` is a [`Watcher`] that nothing else uses, and `data` is as the [`Service`] describes it.
+pub unsafe extern "C" fn checked_host_call(
+    host: *const c_void,
+    service: u32,
+    data: *const u8,
+) -> i64 {
+    if service != Service::Check as u32 {
+        // SAFETY: the caller vouches for the data.
+        return unsafe { host_call(host, service, data) };
+    }
+    // SAFETY: the caller vouches for both. The message is in the work-item's private memory.
+    let hear = || unsafe { (*host.cast::<Watcher>().cast_mut()).hear(data.cast_mut().cast()) };
+    catch_unwind(AssertUnwindSafe(hear)).map_or(-1, |()| 0)
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(launch: &'a CheckedLaunch<'a>, local_block: usize) -> Self {
+        let kernel = launch.kernel.signature();
+        let lock_step = if kernel.uses_sub_groups { kernel.sub_group_size() } else { 1 };
+        Self {
+            launch,
+            local_block: local_block as u64,
+            origin: [0; 3],
+            size: [1; 3],
+            shadow: Shadow::new(launch.call.local_bytes as usize, lock_step),
+            rounds: Rounds::default(),
+            pointers: HashMap::new(),
+            faults: HashMap::new(),
+        }
+    }
+
+    pub fn begin_group(&mut self, number: u64) {
+        let grid = self.launch.grid;
+        for (axis, id) in split(number, grid.groups).into_iter().enumerate() {
+            let before = id * grid.local[axis];
+            self.origin[axis] = grid.offset[axis] + before;
+            self.size[axis] = grid.local[axis].min(grid.global[axis] - before);
+        }
+        if self.launch.kernel.signature().observes_groups {
+            self.rounds.begin_group(volume(self.size) as usize);
+        }
+    }
+
+    pub fn end_group(&mut self) {
+        self.close_round();
+        self.pointers.clear();
+    }
+
+    /// # Safety
+    ///
+    /// `message` is as checked code fills it in, and that code is loaded for `'a`.
+    #[inline]
+    unsafe fn hear(&mut self, message: *mut Message) {
+        // SAFETY: each topic reads only the fields that come with it. The address of a local
+        // access has passed the test of its bounds.
+        unsafe {
+            let touch = || Touch { site: &*(*message).site, item: (*message).linear_id as u32 };
+            match (*message).topic {
+                Topic::LocalAccess => {
+                    let (address, bytes) = ((*message).address, (*message).bytes as usize);
+                    let idle = touch().site.action == Action::Write && bytes <= 8 && {
+                        let old = std::ptr::with_exposed_provenance::<u8>(address as usize);
+                        std::slice::from_raw_parts(old, bytes)
+                            == &(*message).value.to_le_bytes()[..bytes]
+                    };
+                    self.resume(touch().item);
+                    let offset = address.wrapping_sub(self.local_block) as usize;
+                    if let Some(rival) = self.shadow.access(offset, bytes, touch(), idle) {
+                        self.note_race(touch(), rival, address, (*message).bounds);
+                    }
+                }
+                Topic::Arrival => {
+                    self.resume(touch().item);
+                    self.rounds.arrive(touch());
+                }
+                Topic::OutOfBounds => {
+                    let (address, bytes) = ((*message).address, (*message).bytes);
+                    self.note_stray(
+                        touch().site,
+                        (*message).global_id,
+                        address,
+                        bytes,
+                        (*message).bounds,
+                    );
+                }
+                Topic::PointerStored => {
+                    self.pointers.insert((*message).address, ((*message).value, (*message).bounds));
+                }
+                Topic::PointerLoaded => {
+                    let (address, value) = ((*message).address, (*message).value);
+                    let known = self.pointers.get(&address).filter(|it| it.0 == value);
+                    (*message).bounds = known.map_or(Bounds::UNKNOWN, |it| it.1);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn resume(&mut self, item: u32) {
+        if self.rounds.has_passed(item) {
+            self.close_round();
+        }
+    }
+
+    fn close_round(&mut self) {
+        self.shadow.forget();
+        let Some(found) = self.rounds.close() else { return };
+        let (site, item) = (found.first.site, self.global_id(found.first.item));
+        self.note(FaultKey::new(site, None, std::ptr::null()), site, item, |watcher| {
+            FaultKind::DivergentBarrier {
+                arrived: found.arrived as u64,
+                group_size: found.group_size as u64,
+                absent: watcher.work_item(watcher.global_id(found.absent)),
+            }
+        });
+    }
+
+    #[cold]
+    fn note_race(&mut self, touch: Touch, rival: Touch, address: u64, bounds: Bounds) {
+        let key = FaultKey::new(touch.site, Some(rival.site), bounds.name);
+        self.note(key, touch.site, self.global_id(touch.item), |watcher| {
+            let (object, start) = match text(bounds.name) {
+                Some(name) => (name, bounds.start),
+                None => ("local memory".into(), watcher.local_block),
+            };
+            let other = watcher.step(rival.site, watcher.global_id(rival.item));
+            FaultKind::DataRace { object, offset: address.wrapping_sub(start) as i64, other }
+        });
+    }
+
+    #[cold]
+    fn note_stray(
+        &mut self,
+        site: &Site,
+        item: [u64; 3],
+        address: u64,
+        bytes: u64,
+        bounds: Bounds,
+    ) {
+        self.note(FaultKey::new(site, None, bounds.name), site, item, |_| {
+            match text(bounds.name) {
+                None => FaultKind::NullPointer { address, bytes },
+                Some(object) => FaultKind::OutOfBounds {
+                    object,
+                    offset: address.wrapping_sub(bounds.start) as i64,
+                    bytes,
+                    object_bytes: bounds.size,
+                },
+            }
+        });
+    }
+
+    fn note(
+        &mut self,
+        key: FaultKey,
+        site: &Site,
+        item: [u64; 3],
+        kind: impl FnOnce(&Self) -> FaultKind,
+    ) {
+        if let Some(known) = self.faults.get_mut(&key) {
+            known.times += 1;
+            if known.times == ENDLESS {
+                self.launch.publish(known.clone());
+            }
+            return;
+        }
+        let kernel = self.launch.kernel.signature().name.clone();
+        let fault = Fault { kernel, step: self.step(site, item), kind: kind(self), times: 1 };
+        self.faults.insert(key, fault);
+    }
+
+    fn step(&self, site: &Site, item: [u64; 3]) -> Step {
+        let action = match site.action {
+            Action::Read => "read",
+            Action::Write => "write",
+            Action::Update | Action::Synchronize => "atomic access",
+            Action::Barrier => "barrier",
+        };
+        let (work_item, file) = (self.work_item(item), text(site.file).unwrap_or_default());
+        Step { action: action.into(), work_item, file, line: site.line, source: None }
+    }
+
+    fn global_id(&self, linear_id: u32) -> [u64; 3] {
+        let local = split(linear_id.into(), self.size);
+        std::array::from_fn(|axis| self.origin[axis] + local[axis])
+    }
+
+    fn work_item(&self, id: [u64; 3]) -> WorkItem {
+        let (grid, has_groups) = (self.launch.grid, self.launch.kernel.signature().observes_groups);
+        let axes = || 0..grid.dimensions as usize;
+        let each = |part: fn(u64, u64) -> u64| {
+            has_groups
+                .then(|| axes().map(|it| part(id[it] - grid.offset[it], grid.local[it])).collect())
+        };
+        WorkItem {
+            global: id[axes()].to_vec(),
+            local: each(|a, b| a % b),
+            group: each(|a, b| a / b),
+        }
+    }
+}
+
+/// The coordinates of a number, with dimension 0 fastest.
+fn split(number: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [number % x, number / x % y, number / x / y]
+}
+
+fn text(name: *const c_char) -> Option<String> {
+    // SAFETY: the names in sites and bounds are strings in the running code's constant data.
+    (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned())
+}

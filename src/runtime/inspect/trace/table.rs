@@ -1,0 +1,70 @@
+//! The table of kernels that ends a trace.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::duration;
+use super::spans::Finished;
+
+/// By name, then by program.
+#[derive(Default)]
+pub struct Table(BTreeMap<(String, String), Row>);
+
+#[derive(Default)]
+struct Row {
+    launches: u64,
+    running: u64,
+    compiling: u64,
+    /// Of the latest launch.
+    tier: String,
+    width: String,
+}
+
+impl Table {
+    pub fn add(&mut self, span: &Finished) {
+        if !matches!(span.kind, "launch" | "compile") {
+            return;
+        }
+        let key = (span.field("name").escape_debug().to_string(), span.field("program").into());
+        let row = self.0.entry(key).or_default();
+        if span.kind == "compile" {
+            row.compiling += span.duration;
+        } else {
+            row.launches += 1;
+            row.running += span.duration;
+            (row.tier, row.width) = (span.field("tier").to_lowercase(), span.field("width").into());
+        }
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut rows: Vec<_> = self.0.iter().filter(|(_, row)| row.launches > 0).collect();
+        rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.running));
+        let Some(longest) = rows.iter().map(|((name, _), _)| name.len()).max() else {
+            return Ok(());
+        };
+        let room = longest.max("kernel".len());
+        let mut line = |[name, launches, total, each, compile, width, tier]: [&str; 7]| {
+            writeln!(
+                f,
+                "{name:room$} {launches:>9} {total:>10} {each:>10} {compile:>10} {width:>6}  {tier}"
+            )
+        };
+        line(["kernel", "launches", "time", "each", "compile", "width", "code"])?;
+        for ((name, _), row) in rows {
+            let [total, each, compile] =
+                [row.running, row.running / row.launches, row.compiling].map(duration);
+            line([
+                name,
+                &row.launches.to_string(),
+                &total,
+                &each,
+                &compile,
+                &row.width,
+                &row.tier,
+            ])?;
+        }
+        Ok(())
+    }
+}
