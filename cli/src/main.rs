@@ -1,9 +1,11 @@
 //! The `ferrocl` command. Each subcommand is one file in `commands/`.
 
+mod captured;
 mod commands;
 mod driver;
 mod output;
 mod source;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -16,6 +18,12 @@ enum Command {
     Info(commands::info::Info),
     Run(commands::run::Run),
     Doctor(commands::doctor::Doctor),
+    Trace(commands::trace::Trace),
+    Dump(commands::dump::Dump),
+    Capture(commands::capture::Capture),
+    Replay(commands::replay::Replay),
+    Export(commands::export::Export),
+    Check(commands::check::Check),
     Explain(commands::explain::Explain),
     Compile(commands::compile::Compile),
     Cache(commands::cache::CacheCommand),
@@ -28,6 +36,8 @@ const EXAMPLES: &str = "\
 Examples:
   ferrocl doctor                     check the installation
   ferrocl run -- python3 script.py   run a program on this driver
+  ferrocl trace -- ./simulate        see its OpenCL calls and its kernels' times
+  ferrocl check -- ./simulate        find bad accesses, barriers and races
   ferrocl explain blur.cl            see how a kernel is vectorized";
 
 fn main() -> ExitCode {
@@ -39,6 +49,12 @@ fn main() -> ExitCode {
         Command::Info(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Doctor(command) => command.run(),
+        Command::Trace(command) => command.run(),
+        Command::Dump(command) => command.run(),
+        Command::Capture(command) => command.run(),
+        Command::Replay(command) => command.run(),
+        Command::Export(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Compile(command) => command.run(),
         Command::Cache(command) => command.run(),

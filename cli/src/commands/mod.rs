@@ -1,8 +1,14 @@
 pub mod cache;
+pub mod capture;
+pub mod check;
 pub mod compile;
 pub mod completions;
 pub mod doctor;
+pub mod dump;
 pub mod explain;
+pub mod export;
 pub mod info;
 pub mod manual;
+pub mod replay;
 pub mod run;
+pub mod trace;

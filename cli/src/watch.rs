@@ -1,0 +1,73 @@
+//! Runs a program under one of the driver's tools, and waits for it.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+
+use crate::commands::run::Client;
+
+/// pyopencl would hand the driver binaries from a cache of its own, in place of the source.
+pub fn command_from_source(client: &Client) -> Result<Command> {
+    let mut command = client.command()?;
+    command.env("PYOPENCL_NO_CACHE", "1");
+    Ok(command)
+}
+
+/// Gives the status that a shell would.
+pub fn wait_for(mut command: Command) -> Result<u8> {
+    let end_with_parent = || {
+        // SAFETY: a plain system call.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM) };
+        io::Result::Ok(())
+    };
+    // SAFETY: the closure is safe to run between `fork` and `exec`.
+    let spawned = unsafe { command.pre_exec(end_with_parent) }.spawn();
+    let program = command.get_program().display();
+    let mut child = match spawned {
+        Ok(child) => child,
+        Err(error) => {
+            eprintln!("ferrocl: cannot run {program}: {error}");
+            return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
+        }
+    };
+    // SAFETY: it installs no handler. Ctrl-C then ends only the child, and a summary can follow.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let status = child.wait()?;
+    if status.signal().is_some() {
+        eprintln!("ferrocl: {program} ended with {status}");
+    }
+    Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8)
+}
+
+/// A folder that the driver adds subfolders to.
+pub struct OutputFolder {
+    pub path: PathBuf,
+    earlier: BTreeSet<PathBuf>,
+}
+
+impl OutputFolder {
+    /// Fails now, and not after a long run, if nothing can be written there.
+    pub fn prepare(path: &Path) -> Result<Self> {
+        let made = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
+        made.with_context(|| format!("cannot write to {}", path.display()))?;
+        Ok(Self { path: std::path::absolute(path)?, earlier: entries(path)? })
+    }
+
+    pub fn count_new(&self) -> Result<usize> {
+        Ok(entries(&self.path)?.difference(&self.earlier).count())
+    }
+}
+
+fn entries(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().into())).collect()
+}
+
+/// `1 kernel`, `2 kernels`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
