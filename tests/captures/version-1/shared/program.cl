@@ -1,0 +1,1 @@
+kernel void shared(global int *a, global int *b) { a[0] = b[-1] + b[1]; }
