@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The speed of `ferrocl check` beside Oclgrind, on the kernels of the throughput benchmark.
 
-    benches/check target/release/ferrocl [--only gemm_tiled,fft] [--share 256]
+    benches/check.py target/release/ferrocl [--only gemm_tiled,fft] [--share 256]
 
 Both run the first launch of each workload, cut down to a share of its range, and both look for
 races. The times are CPU time without compilation. With --whole, ferrocl alone runs every workload
@@ -15,21 +15,22 @@ import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+import pyopencl as cl
+import standard_workloads as workloads
+from drivers import HERE, QUIET
+from harness import Bench, Step
+
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 
 
 def serve(names: list[str], share: int, runs: int) -> None:
     """Runs under one driver, and prints the seconds of each workload."""
-    sys.dont_write_bytecode = True
-    import pyopencl as cl
-    import workloads
-    from harness import Bench, Step
 
     class Reduced(Bench):
-        def launch(self, size: tuple, group: tuple | None, *args: object, options: str = "") -> Step:
+        def launch(
+            self, size: tuple, group: tuple | None, *args: object, options: str = ""
+        ) -> Step:
             unit = group[-1] if group else 1
             last = max(size[-1] // share // unit, 1) * unit if share > 1 else size[-1]
             return super().launch((*size[:-1], last), group, *args, options=options)
@@ -56,7 +57,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("ferrocl", help="the ferrocl command")
-    parser.add_argument("--only", default=",".join(sorted(it.stem for it in HERE.glob("kernels/*"))))
+    kernels = sorted(path.stem for path in HERE.glob("kernels/*.cl"))
+    parser.add_argument("--only", default=",".join(it for it in kernels if hasattr(workloads, it)))
     parser.add_argument("--share", type=int, default=256)
     parser.add_argument("--whole", action="store_true")
     parser.add_argument("--serve", type=int, metavar="RUNS", help=argparse.SUPPRESS)
@@ -68,7 +70,7 @@ def main() -> None:
     def measure(prefix: list[str], runs: int, **variables: str) -> dict[str, float]:
         own = [__file__, options.ferrocl, f"--only={options.only}", f"--share={share}"]
         command = [*prefix, sys.executable, *own, f"--serve={runs}"]
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYOPENCL_NO_CACHE": "1"}
+        environment = os.environ | QUIET | {"PYOPENCL_NO_CACHE": "1"}
         output = subprocess.check_output(command, env=environment | variables, text=True)
         return dict(map(json.loads, output.splitlines()))
 
