@@ -141,7 +141,7 @@ impl Emitter<'_> {
 
     pub fn atomic(&mut self, value: Value, atomic: Atomic, access: Access, mask: &Mask) -> Held {
         let (b, inst, ty) = (self.b, &self.function[value], self.function.accessed_type(value));
-        let ty = if atomic == Atomic::Store { self.function[inst.args[1]].ty } else { ty };
+
         let scalar = Scalar { unit: self.unit, atomic, ty, is_owned: access.space == Space::Owned };
         let fold = match atomic {
             Atomic::Update(fold) => Some(fold),

@@ -1,0 +1,137 @@
+//! Loads one strip of a bundle.
+
+use ferrocl_abi::protocol::RemarkKind;
+
+use super::{Moved, Transfer};
+use crate::llvm::{IntPredicate, Opcode, Ty, Val};
+use crate::vectorize::addresses::Addresses;
+use crate::vectorize::emitter::Emitter;
+use crate::vectorize::shuffles::deinterleave;
+
+/// No system has smaller pages.
+const PAGE: u64 = 4096;
+const PREFETCHED_STEPS: u64 = 4;
+
+impl Emitter<'_> {
+    /// Gives a vector for each member.
+    pub(super) fn load_strip(&mut self, moved: Moved, transfer: Transfer) -> Vec<Val> {
+        let (b, width, span) = (self.b, self.packet.width, moved.bundle.span());
+        let members = |elements: Vec<Val>| {
+            moved.bundle.members.iter().map(|m| elements[m.1 as usize]).collect()
+        };
+        if let Addresses::Strided { first, stride } = transfer.addresses {
+            if stride == 0 {
+                let first = self.address_or_sink(transfer.active.as_slice(), first);
+                let element =
+                    |index| b.load(moved.element, b.offset(first, moved.size * i64::from(index)));
+                return members((0..span).map(|index| b.splat(element(index), width)).collect());
+            }
+            let period = moved.period(stride);
+            if let Some((period, start)) = period.zip(self.unmasked(moved, transfer, first, stride))
+            {
+                let length = (width - 1) * period + span;
+                let memory = moved.mark(b.load(moved.element.vector(length), start));
+                let memory = b.permute(memory, (0..width * period).map(|at| at.min(length - 1)));
+                self.note_streamed(moved.bundle, period, transfer.strip, memory);
+                return members(deinterleave(b, memory, period));
+            }
+            if let (Some(1), Some(active)) = (period, transfer.active) {
+                return members(vec![self.masked_load(moved, first, active)]);
+            }
+            if moved.is_native && stride == -moved.size && transfer.active.is_none() {
+                let last = b.offset(first, stride * i64::from(width - 1));
+                let backwards = moved.mark(b.load(moved.element.vector(width), last));
+                return members(vec![b.permute(backwards, (0..width).rev())]);
+            }
+        }
+        self.remark_on(moved, transfer, RemarkKind::Gather);
+        let idle = vec![moved.element.vector(width).zero(); span as usize];
+        members(self.unless_idle(transfer, idle, |emitter| emitter.gather(moved, transfer)))
+    }
+
+    /// Gives a vector for each element.
+    fn gather(&self, moved: Moved, transfer: Transfer) -> Vec<Val> {
+        let (b, cpu, width, span) = (self.b, self.unit.cpu, self.packet.width, moved.bundle.span());
+        let is_strided = matches!(transfer.addresses, Addresses::Strided { .. });
+        let prefers_instruction = transfer.active.is_some() || (cpu.fast_gathers && !is_strided);
+        if cpu.has_gathers()
+            && prefers_instruction
+            && Self::suits_indexed_access(moved, transfer.addresses)
+        {
+            let (ty, pointers) = (moved.element.vector(width), self.pointers(transfer.addresses));
+            let active = self.truths(transfer.active.unwrap_or(self.mask_type().ones()));
+            let call = b.intrinsic(
+                "llvm.masked.gather",
+                &[ty, pointers.ty()],
+                &[pointers, active, ty.zero()],
+            );
+            b.align_argument(call, 0, 1);
+            return vec![call];
+        }
+        let addresses = self.lane_addresses(transfer.addresses, transfer.active).into_iter();
+        if span == 1 {
+            let lanes: Vec<Val> =
+                addresses.map(|address| moved.mark(b.load(moved.element, address))).collect();
+            return vec![b.vector_of(&lanes)];
+        }
+        let period = span.next_power_of_two();
+        let load = |address| {
+            let elements = b.load(moved.element.vector(span), address);
+            b.permute(elements, (0..period).map(|at| at.min(span - 1)))
+        };
+        deinterleave(b, b.concatenate(&addresses.map(load).collect::<Vec<_>>()), period)
+    }
+
+    fn masked_load(&mut self, moved: Moved, first: Val, active: Val) -> Val {
+        let (b, ty) = (self.b, moved.element.vector(self.packet.width));
+        if self.unit.cpu.has_masked_access(8 * moved.size as u32) {
+            let call = b.intrinsic(
+                "llvm.masked.load",
+                &[ty, first.ty()],
+                &[first, self.truths(active), ty.zero()],
+            );
+            b.align_argument(call, 0, 1);
+            return call;
+        }
+        let by_lane = |emitter: &mut Self| {
+            emitter.copy_lanes(moved.element, emitter.sink, first, active);
+            vec![b.load(ty, emitter.sink)]
+        };
+        // Within the page of an active lane, the others can be read too.
+        let place = b.binary_with(Opcode::LLVMAnd, b.reinterpret(first, b.int(64)), PAGE - 1);
+        let last_safe = PAGE - moved.size as u64 * u64::from(self.packet.width);
+        let in_one_page = b.compare_with(IntPredicate::LLVMIntULE, place, last_safe);
+        let start = self.address_or_sink(&[active], first);
+        b.either(self, in_one_page, |_| vec![b.load(ty, start)], by_lane)[0]
+    }
+
+    pub(super) fn copy_lanes(&self, element: Ty, to: Val, from: Val, active: Val) {
+        let b = self.b;
+        self.for_each_bit(self.bits(active), |lane| {
+            b.store(b.element(element, to, lane), b.load(element, b.element(element, from, lane)));
+        });
+    }
+
+    /// In a loop that strides over a range, each packet takes a few lines from pages that are far
+    /// apart. Hardware does not foresee that, so this repeats the last step.
+    pub(super) fn prefetch(&self, transfers: &[Transfer]) {
+        let b = self.b;
+        let (true, Addresses::Strided { first, stride: stride @ 1..=16 }) =
+            (self.strides_over_range, transfers[0].addresses)
+        else {
+            return;
+        };
+        let (previous, here) = (b.stack_slot(b.int(64)), b.reinterpret(first, b.int(64)));
+        let step = b.binary(Opcode::LLVMSub, here, b.freeze(b.read(previous)));
+        b.store(previous, here);
+        let ahead = b.element(b.int(8).array(PREFETCHED_STEPS), first, step);
+        for line in (0..stride * i64::from(self.packet.columns())).step_by(64) {
+            // For reading, into every level, as data.
+            b.intrinsic(
+                "llvm.prefetch",
+                &[first.ty()],
+                &[b.offset(ahead, line), b.i32(0), b.i32(3), b.i32(1)],
+            );
+        }
+    }
+}
