@@ -72,11 +72,14 @@ fn processes_that_share_a_folder_compile_each_step_once() {
     const USED: &str = "started a compiler";
     if step().is_some() {
         build_and_run(&Session::new(), 1);
-        let holds_socket = fs::read_dir("/proc/self/fd").unwrap().flatten().any(|descriptor| {
+        let has_compiler = fs::read_dir("/proc/self/fd").unwrap().flatten().any(|descriptor| {
             fs::read_link(descriptor.path())
                 .is_ok_and(|it| it.to_string_lossy().contains("compiler"))
         });
-        return holds_socket.then(|| println!("{USED}")).unwrap_or_default();
+        if has_compiler {
+            println!("{USED}");
+        }
+        return;
     }
     let children = Rerun::new();
     let start = |_| children.command("rank").stdout(std::process::Stdio::piped()).spawn().unwrap();

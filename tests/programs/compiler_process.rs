@@ -37,10 +37,8 @@ fn the_application_sees_no_child_and_shares_no_descriptor() {
     build_and_run(&Session::new(), 1);
 
     // SAFETY: no status is asked for.
-    assert_eq!(
-        unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG | libc::__WALL) },
-        -1
-    );
+    let child = unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG | libc::__WALL) };
+    assert_eq!(child, -1);
     assert!(!SIGNALLED.load(Ordering::Relaxed));
     let [compiler] = own_compilers()[..] else { panic!("one compiler serves one thread") };
     for descriptor in fs::read_dir(format!("/proc/{compiler}/fd")).unwrap() {

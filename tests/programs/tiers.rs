@@ -59,17 +59,18 @@ fn mapped_objects() -> usize {
 #[test]
 fn a_busy_kernel_climbs_and_the_next_run_starts_optimized() {
     match step().as_deref() {
+        Some("tiny") => mix("0", 1, 10, || true),
         Some("once") => mix("0", 256, 10, || true),
         Some(_) => {
-            mix("0", 256, 3000, || mapped_objects() == 3);
+            mix("0", 256, 30_000, || mapped_objects() == 3);
             repeat_until(|| mapped_objects() == 0);
         }
         None => {
             let children = Rerun::new();
-            assert_eq!(tiers(&loads(&children, "once", &[])), ["Quick"]);
+            assert_eq!(tiers(&loads(&children, "tiny", &[])), ["Quick"]);
             let climb = loads(&children, "busy", &[]);
             assert_eq!(tiers(&climb), ["Quick", "Optimized", "Optimized"]);
-            assert!(climb[2].contains("Bits(3000)"), "{climb:?}");
+            assert!(climb[2].contains("Bits(30000)"), "{climb:?}");
             assert_eq!(tiers(&loads(&children, "once", &[])), ["Optimized"]);
             assert_eq!(tiers(&loads(&children, "once", &[("FERROCL_TIER", "quick")])), ["Quick"]);
         }
