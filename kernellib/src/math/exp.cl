@@ -6,7 +6,10 @@
 BUILTIN real exp(real x)
 {
     exp_argument reduced = reduce_by_ln2(x);
-    return scale(exp_near_zero(reduced.rest), reduced.shifted, x, (real)M_LN2);
+    /* Without FMA, the shorter polynomial's roundings could add up to the whole bound in double. */
+    real r = reduced.rest;
+    real fraction = IS_FLOAT | FERROCL_HAS_FMA ? exp_near_zero(r) : 1 + expm1_near_zero(r);
+    return scale(fraction, reduced.shifted, x, (real)M_LN2);
 }
 
 BUILTIN real exp2(real x)
