@@ -55,7 +55,7 @@ fn queries_describe_the_kernel() {
     let device = cl.device.id();
     assert_eq!(kernel.get_arg_name(2).unwrap(), "part");
     assert_eq!(kernel.get_arg_type_name(0).unwrap(), "int*");
-    assert_eq!(kernel.get_arg_type_qualifier(0).unwrap(), CL_KERNEL_ARG_TYPE_RESTRICT.into());
+    assert_eq!(kernel.get_arg_type_qualifier(0).unwrap(), u64::from(CL_KERNEL_ARG_TYPE_RESTRICT));
     assert_eq!(kernel.get_arg_address_qualifier(2).unwrap(), CL_KERNEL_ARG_ADDRESS_LOCAL);
     assert_eq!(kernel.get_compile_work_group_size(device).unwrap(), [4, 2, 1]);
     Local(100).set(&kernel, 2).unwrap();
