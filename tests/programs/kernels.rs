@@ -51,7 +51,10 @@ fn a_released_buffer_is_not_kept_or_used() {
 #[test]
 fn queries_describe_the_kernel() {
     let cl = Session::new();
-    let kernel = cl.kernel(&format!("__attribute__((reqd_work_group_size(4, 2, 1))) {SOURCE}"), "");
+    let kernel = cl.kernel(
+        &format!("__attribute__((reqd_work_group_size(4, 2, 1))) {SOURCE}"),
+        "-cl-kernel-arg-info",
+    );
     let device = cl.device.id();
     assert_eq!(kernel.get_arg_name(2).unwrap(), "part");
     assert_eq!(kernel.get_arg_type_name(0).unwrap(), "int*");
