@@ -3,9 +3,10 @@
 
     benches/check.py target/release/ferrocl [--only gemm_tiled,fft] [--share 256]
 
-Both run the first launch of each workload, cut down to a share of its range, and both look for
-races. The times are CPU time without compilation. With --whole, ferrocl alone runs every workload
-at full size, and a fault or a wrong result fails the run.
+Both run the first launch of each workload, cut down to a share of its range. Oclgrind runs in
+its fastest mode, without looking for races, and what it cannot build is left out. The times are CPU
+time without compilation. With --whole, ferrocl alone runs every workload at full size, and a fault
+or a wrong result fails the run.
 """
 
 import argparse
@@ -27,13 +28,16 @@ OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 def serve(names: list[str], share: int, runs: int) -> None:
     """Runs under one driver, and prints the seconds of each workload."""
 
+    launches: list[Step] = []
+
     class Reduced(Bench):
         def launch(
             self, size: tuple, group: tuple | None, *args: object, options: str = ""
         ) -> Step:
             unit = group[-1] if group else 1
             last = max(size[-1] // share // unit, 1) * unit if share > 1 else size[-1]
-            return super().launch((*size[:-1], last), group, *args, options=options)
+            launches.append(super().launch((*size[:-1], last), group, *args, options=options))
+            return launches[-1]
 
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
 
@@ -45,8 +49,15 @@ def serve(names: list[str], share: int, runs: int) -> None:
         return time.process_time() - start
 
     for name in names:
-        job = getattr(workloads, name)(Reduced(queue, HERE / "kernels" / f"{name}.cl"))
-        seconds = min(run(job.steps[:1] if share > 1 else job.steps) for _ in range(runs))
+        launches.clear()
+        try:
+            job = getattr(workloads, name)(Reduced(queue, HERE / "kernels" / f"{name}.cl"))
+        except cl.Error:
+            if queue.device.platform.name != "Oclgrind":
+                raise
+            print(f"Oclgrind cannot build {name}", file=sys.stderr)
+            continue
+        seconds = min(run(launches[:1] if share > 1 else job.steps) for _ in range(runs))
         if share == 1:
             job.check()
         print(json.dumps([name, seconds]), flush=True)
@@ -77,8 +88,8 @@ def main() -> None:
     ours = measure([options.ferrocl, "check", "--"], 1 if options.whole else 3)
     if options.whole:
         return
-    theirs = measure([], 1, OCL_ICD_VENDORS=OCLGRIND, OCLGRIND_DATA_RACES="1")
-    ratios = {name: theirs[name] / ours[name] for name in ours}
+    theirs = measure([], 1, OCL_ICD_VENDORS=OCLGRIND)
+    ratios = {name: theirs[name] / ours[name] for name in theirs}
     print(f"{'kernel':16}{'ferrocl ms':>12}{'Oclgrind ms':>13}{'ratio':>8}")
     for name, ratio in ratios.items():
         print(f"{name:16}{ours[name] * 1e3:12.2f}{theirs[name] * 1e3:13.0f}{ratio:8.0f}")
