@@ -193,15 +193,21 @@ impl<'a> Watcher<'a> {
         item: [u64; 3],
         kind: impl FnOnce(&Self) -> FaultKind,
     ) {
+        let mut times = 1;
         if let Some(known) = self.faults.get_mut(&key) {
             known.times += 1;
             if known.times == ENDLESS {
                 self.launch.publish(known.clone());
             }
-            return;
+            // A thread gets its groups in no fixed order, and reports name the lowest work-item.
+            let named = &known.step.work_item.global;
+            if item[..named.len()].iter().rev().ge(named.iter().rev()) {
+                return;
+            }
+            times = known.times;
         }
         let kernel = self.launch.kernel.signature().name.clone();
-        let fault = Fault { kernel, step: self.step(site, item), kind: kind(self), times: 1 };
+        let fault = Fault { kernel, step: self.step(site, item), kind: kind(self), times };
         self.faults.insert(key, fault);
     }
 
