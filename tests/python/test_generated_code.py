@@ -18,7 +18,7 @@ DIVERGENCE = {"divergent-branch", "divergent-loop"}
 STRAIGHT = {
     "streaming": "out[x] = in[x] * 2 + n;",
     "size_t index": "size_t g = get_global_id(0); out[g] += in[g + 1];",
-    "rows": "out[y * n + x] = in[(y + 1) * n + x] + in[y * n + x];",
+    "rows": "out[y * n + x] = in[(y + 1) * n + x] + in[y * n + x + 1];",
     "uniform loop": """
         float sum = 0;
         for (int k = 0; k < n; k++) sum += in[k] * in[k * n + x];

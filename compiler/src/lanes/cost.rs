@@ -107,26 +107,41 @@ struct Model<'a> {
 impl Model<'_> {
     /// How often a block runs for each run of its parent.
     fn frequency(&self, block: Block) -> f64 {
-        let (node, graph) = (&self.graph[block], self.graph);
-        let parent = node.parent;
-        let mut frequency = if graph.is_header(block) { ITERATIONS } else { 1.0 };
-        if graph.is_header(parent) && !graph.loop_contains(parent, block) {
-            frequency /= ITERATIONS;
-        } else if let [from] = node.predecessors[..]
-            && graph[from]
-                .successors
-                .iter()
-                .filter(|&&to| graph[to].in_loop == node.in_loop)
-                .count()
-                == 2
-        {
-            frequency *= match self.shapes.control[from].diverges {
-                _ if self.function.is_rare(graph, block) => 0.01,
-                true => 0.85,
-                false => 0.7,
-            };
+        let (graph, parent) = (self.graph, self.graph[block].parent);
+        let repeats = if graph.is_header(block) { ITERATIONS } else { 1.0 };
+        let is_inside = |to: &Block| {
+            graph[parent].in_loop.is_none_or(|header| graph.loop_contains(header, *to))
+        };
+        if !is_inside(&block) {
+            return repeats / ITERATIONS;
         }
-        frequency
+        let mut sources =
+            graph[block].predecessors.iter().filter(|&&from| !graph.is_back_edge(from, block));
+        let is_arm =
+            sources.all(|&from| from == parent) && graph[parent].successors.iter().all(is_inside);
+        let Some(condition) = self.function.blocks[parent].exit.condition().filter(|_| is_arm)
+        else {
+            return repeats;
+        };
+        let share = match self.shapes.control[parent].diverges {
+            _ if self.function.is_rare(graph, block) => 0.01,
+            _ if self.picks_one_item(condition, graph[parent].successors[0] == block) => {
+                (f64::from(self.packet.lanes()) / 64.0).min(1.0)
+            }
+            true => 0.85,
+            false => 0.7,
+        };
+        repeats * share
+    }
+
+    /// Whether `condition` is `outcome` for one local id only.
+    fn picks_one_item(&self, condition: Value, outcome: bool) -> bool {
+        let inst = &self.function[condition];
+        let equality = Op::Compare(if outcome { Compare::EQ } else { Compare::NE });
+        let is_id = |&arg: &Value| {
+            matches!(self.function[arg].op, Op::Query(Query::LocalId(_) | Query::LinearId))
+        };
+        inst.op == equality && inst.args.iter().any(is_id)
     }
 
     fn rows(&self, value: Value) -> f64 {
@@ -219,8 +234,9 @@ impl Model<'_> {
         let copies = self.rows(value) * if is_scalar { 1.0 } else { self.registers_for(widest) };
         let wide_gap = widest == I64 && self.variant != Variant::Avx512;
         match inst.op {
-            Op::Atomic(_, Access { space: Space::Owned, .. }) => 1.5 * lanes,
-            Op::Atomic(..) | Op::Call { .. } | Op::HostCall | Op::Copy | Op::Fill => 10.0 * lanes,
+            // What each work-item pays in any case says nothing about the packet.
+            Op::Atomic(..) => 1.5 * lanes,
+            Op::Call { .. } | Op::HostCall | Op::Copy | Op::Fill => 10.0 * lanes,
             Op::Load(_) | Op::Store(_) if self.shapes[inst.args[0]].known() != Some(0) => 0.0,
             Op::Load(_) | Op::Store(_) => 0.5 * self.rows(inst.args[0]),
             Op::Barrier => 2.0,

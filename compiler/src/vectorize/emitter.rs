@@ -34,6 +34,7 @@ pub struct Emitter<'a> {
     pub remarks: Vec<(Location, RemarkKind)>,
     /// Whether the current block is in a loop that starts at an id, and takes large steps.
     pub strides_over_range: bool,
+    pub uses_tiles: bool,
     variables: Vec<Val>,
     /// Where a debugger finds the address of each source variable.
     watched: Vec<Val>,
@@ -67,6 +68,7 @@ impl<'a> Emitter<'a> {
             sink: b.stack_slot(b.int(8).array(SINK_BYTES.into())),
             remarks: Vec::new(),
             strides_over_range: false,
+            uses_tiles: super::memory::prefetch::uses_tiles(function),
             variables: function.variables.values().map(|&ty| b.stack_slot(unit.ty(ty))).collect(),
             watched: Vec::new(),
         };

@@ -10,7 +10,6 @@ use crate::vectorize::shuffles::deinterleave;
 
 /// No system has smaller pages.
 const PAGE: u64 = 4096;
-const PREFETCHED_STEPS: u64 = 4;
 
 impl Emitter<'_> {
     /// Gives a vector for each member.
@@ -110,28 +109,5 @@ impl Emitter<'_> {
         self.for_each_bit(self.bits(active), |lane| {
             b.store(b.element(element, to, lane), b.load(element, b.element(element, from, lane)));
         });
-    }
-
-    /// In a loop that strides over a range, each packet takes a few lines from pages that are far
-    /// apart. Hardware does not foresee that, so this repeats the last step.
-    pub(super) fn prefetch(&self, transfers: &[Transfer]) {
-        let b = self.b;
-        let (true, Addresses::Strided { first, stride: stride @ 1..=16 }) =
-            (self.strides_over_range, transfers[0].addresses)
-        else {
-            return;
-        };
-        let (previous, here) = (b.stack_slot(b.int(64)), b.reinterpret(first, b.int(64)));
-        let step = b.binary(Opcode::LLVMSub, here, b.freeze(b.read(previous)));
-        b.store(previous, here);
-        let ahead = b.element(b.int(8).array(PREFETCHED_STEPS), first, step);
-        for line in (0..stride * i64::from(self.packet.columns())).step_by(64) {
-            // For reading, into every level, as data.
-            b.intrinsic(
-                "llvm.prefetch",
-                &[first.ty()],
-                &[b.offset(ahead, line), b.i32(0), b.i32(3), b.i32(1)],
-            );
-        }
     }
 }

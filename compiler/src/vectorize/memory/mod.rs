@@ -5,6 +5,7 @@
 //! a plain one, and a masked store writes back what it found.
 
 mod loads;
+pub mod prefetch;
 mod stores;
 
 use ferrocl_abi::frame::BLOCK_MARGIN;
@@ -125,8 +126,8 @@ impl Emitter<'_> {
         };
         let strips = if all_rows { self.strips() } else { 0..self.packet.strips };
         let transfers: Vec<Transfer> = strips.map(transfer).collect();
-        if !is_store && mask.is_full() && access.space == Space::Shared {
-            self.prefetch(&transfers);
+        if mask.is_full() && access.space == Space::Shared {
+            self.prefetch(&transfers, is_store);
         }
         let run = |emitter: &mut Self, transfers: &[Transfer]| -> Vec<Val> {
             let each = |&transfer: &Transfer| match is_store {
