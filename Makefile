@@ -54,6 +54,8 @@ bench: build
 	benches/throughput.py $(OUT)/libferrocl.so pocl intel --suite wider
 	benches/latency.py $(OUT)/libferrocl.so pocl intel
 	benches/scaling.py $(OUT)/libferrocl.so
+	@packaging/install-missing clpeak hashcat libclblast1
+	benches/programs.py $(OUT)/libferrocl.so pocl intel
 
 random-kernels: build
 	$(OUT)/kernel-tester random --seed 1000 --count 20000
