@@ -66,8 +66,8 @@ conformance: test-packages build
 	$(PYTHON) tests/conformance/run.py $(SUITE) --jobs $(shell nproc)
 
 lint: build-packages $(VENV)/ready
-	$(CARGO) fmt --check
-	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
