@@ -3,7 +3,9 @@
 use ferrocl::runtime::printf::{Argument, format};
 use ferrocl_abi::frame::PrintfArgument;
 
-libfuzzer_sys::fuzz_target!(|input: (&[u8], Vec<(u8, u8, &[u8])>)| {
+type RawArgument<'a> = (u8, u8, &'a [u8]);
+
+libfuzzer_sys::fuzz_target!(|input: (&[u8], Vec<RawArgument>)| {
     let (text, arguments) = input;
     let arguments = arguments.into_iter().map(|(class, size, bytes)| {
         let (class, element_bytes) = (b"ifsp"[usize::from(class % 4)], 1 << (size % 4));
