@@ -114,6 +114,8 @@ fn build_shim(out: &Path, is_static: bool) -> Result<()> {
         let absent: String = absent.map(|target| format!("ABSENT({target})")).collect();
         build.define("ABSENT_TARGETS", absent.as_str()).file("shim/absent.cpp");
     }
+    // LLVM follows on the command line and needs the stand-ins, and GNU ld never looks back.
+    build.link_lib_modifier("+whole-archive");
     build.objects(objects).try_compile("ferrocl_shim")?;
     Ok(())
 }
