@@ -12,8 +12,8 @@ use inkwell::llvm_sys::{LLVMDiagnosticHandler, LLVMDiagnosticSeverity};
 use inkwell::module::Module;
 use rustc_hash::FxHashSet;
 
-use super::handle::{self, Value};
 use crate::Failure;
+use crate::llvm::checked::{self, Value};
 use crate::shim::{self, Sink};
 
 pub fn write(module: &Module) -> Vec<u8> {
@@ -30,7 +30,7 @@ pub fn write(module: &Module) -> Vec<u8> {
 /// The kernel `name` of an executable, with only what it reaches. No other body is even read.
 pub fn load_kernel<'c>(context: &'c Context, ir: &[u8], name: &str) -> Result<Module<'c>, Failure> {
     let module = load(context, ir, |module| {
-        let kernel = module.get_function(name).filter(|&function| handle::is_kernel(function));
+        let kernel = module.get_function(name).filter(|&function| checked::is_kernel(function));
         let missing = || Failure(format!("error: the program has no kernel '{name}'\n"));
         Ok(vec![Value::of(kernel.ok_or_else(missing)?)])
     })?;
@@ -100,7 +100,7 @@ fn load<'c>(
             if !unsafe { shim::ferrocl_materialize(global.raw(), &mut log) } {
                 return Err(damaged(log.into_text()));
             }
-            let operands = handle::instructions(function).flat_map(Value::operands);
+            let operands = checked::instructions(function).flat_map(Value::operands);
             operands.for_each(|operand| operand.collect_globals(&mut pending));
         }
     }

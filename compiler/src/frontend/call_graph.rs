@@ -7,9 +7,9 @@ use inkwell::types::FunctionType;
 use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::handle::{self, Value};
 use super::unit::source_name;
 use super::{ignored, intrinsics};
+use crate::llvm::checked::{self, Value};
 use crate::{Failure, builtins};
 
 const MAX_ERRORS: usize = 20;
@@ -80,7 +80,7 @@ impl<'c> Walk<'c> {
         }
         self.nodes.insert(global, Node::default());
         let node = match global.as_function() {
-            Some(function) if handle::is_defined(function) => self.visit_body(function),
+            Some(function) if checked::is_defined(function) => self.visit_body(function),
             Some(function) => self.visit_declaration(function, mentioned_at),
             None => self.visit_variable(global, mentioned_at),
         };
@@ -101,7 +101,7 @@ impl<'c> Walk<'c> {
     }
 
     fn visit_declaration(&mut self, function: FunctionValue, mentioned_at: Value) -> Node<'c> {
-        let symbol = handle::name_of(function);
+        let symbol = checked::name_of(function);
         if symbol.starts_with("llvm.") {
             if !intrinsics::is_supported(&symbol) {
                 self.refuse(mentioned_at, &format!("the intrinsic '{symbol}' is not supported"));
@@ -124,7 +124,7 @@ impl<'c> Walk<'c> {
     fn visit_body(&mut self, function: FunctionValue<'c>) -> Node<'c> {
         let mut node = Node::default();
         self.callers.insert(Value::of(function));
-        for instruction in handle::instructions(function) {
+        for instruction in checked::instructions(function) {
             self.check(instruction);
             if let Some(allocated) = instruction.allocated_type() {
                 let size = self.layout.get_abi_size(&allocated);
@@ -165,7 +165,7 @@ impl<'c> Walk<'c> {
     }
 
     fn check_call(&mut self, call: Value, callee: FunctionValue<'c>, expected: FunctionType<'c>) {
-        let name = || source_name(&handle::name_of(callee));
+        let name = || source_name(&checked::name_of(callee));
         if self.callers.contains(&Value::of(callee)) {
             self.refuse(call, &format!("recursive call to '{}'; OpenCL has no recursion", name()));
         } else if callee.get_type() != expected {

@@ -7,16 +7,16 @@ use inkwell::targets::TargetData;
 use inkwell::values::{FunctionValue, GlobalValue};
 
 use super::call_graph::CallGraph;
-use super::handle::{self, Value};
 use super::unit::KERNEL_BODY_PREFIX;
 use super::{globals, signature};
 use crate::Failure;
+use crate::llvm::checked::{self, Value};
 
 /// Keeps a program's own `memcpy` or `dot` apart from the one that LLVM or a builtin means.
 const USER_SUFFIX: &str = ".user";
 
 pub fn close(module: &Module) -> Result<ProgramSignature, Failure> {
-    let kernels: Vec<_> = module.get_functions().filter(|&f| handle::is_kernel(f)).collect();
+    let kernels: Vec<_> = module.get_functions().filter(|&f| checked::is_kernel(f)).collect();
     kernels.iter().for_each(|&kernel| redirect_calls(module, kernel));
     let constructors = globals::take_constructors(module);
     let functions = kernels.iter().chain(&constructors).map(|&function| Value::of(function));
@@ -40,7 +40,7 @@ pub fn layout(module: &Module) -> TargetData {
 /// A SPIR-V module calls a kernel of another unit by the kernel's own name.
 fn redirect_calls(module: &Module, kernel: FunctionValue) {
     if let Some(body) =
-        module.get_function(&format!("{KERNEL_BODY_PREFIX}{}", handle::name_of(kernel)))
+        module.get_function(&format!("{KERNEL_BODY_PREFIX}{}", checked::name_of(kernel)))
     {
         Value::of(kernel).replace_uses_with(Value::of(body));
     }
@@ -53,11 +53,11 @@ fn internalize(module: &Module) {
         global.set_section(None);
         if global.get_linkage() != Linkage::Private {
             global.set_linkage(Linkage::Internal);
-            Value::of(global).rename(&(handle::name_of(global) + USER_SUFFIX));
+            Value::of(global).rename(&(checked::name_of(global) + USER_SUFFIX));
         }
     };
-    for function in module.get_functions().filter(|&function| handle::is_defined(function)) {
-        if handle::is_kernel(function) {
+    for function in module.get_functions().filter(|&function| checked::is_defined(function)) {
+        if checked::is_kernel(function) {
             Value::of(function).leave_comdat();
             function.set_linkage(Linkage::External);
         } else {

@@ -12,9 +12,9 @@ use inkwell::values::{BasicValueEnum, FunctionValue, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, llvm_sys};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::handle::{SPIR_FUNCTION, SPIR_KERNEL, Value};
 use super::space;
 use crate::Failure;
+use crate::llvm::checked::{SPIR_FUNCTION, SPIR_KERNEL, Value};
 
 const SYMBOL_PREFIX: &str = "__ferrocl_global.";
 /// The block is aligned to a page.

@@ -6,7 +6,7 @@
 use inkwell::llvm_sys::LLVMOpcode::*;
 use rustc_hash::FxHashSet;
 
-use super::handle::{self, Value};
+use crate::llvm::checked::{self, Value};
 
 const QUERIES: [&str; 6] = [
     "_Z12get_local_idj",
@@ -21,7 +21,7 @@ const MOST_VALUES: usize = 256;
 
 pub fn is_ignored_query(instruction: Value) -> bool {
     let callee = instruction.callee().and_then(|(callee, _)| callee.as_function());
-    callee.is_some_and(|it| !handle::is_defined(it) && QUERIES.contains(&&*handle::name_of(it)))
+    callee.is_some_and(|it| !checked::is_defined(it) && QUERIES.contains(&&*checked::name_of(it)))
         && has_no_effect(instruction)
 }
 
@@ -47,7 +47,7 @@ fn spread<'c>(value: Value<'c>, user: Value<'c>) -> Option<Vec<Value<'c>>> {
         LLVMTrunc | LLVMZExt | LLVMSExt | LLVMAdd | LLVMSub | LLVMMul => Some(vec![user]),
         LLVMStore => loads_from(user.operands().nth(1)?),
         LLVMCall => {
-            let callee = user.callee()?.0.as_function().filter(|&it| handle::is_defined(it))?;
+            let callee = user.callee()?.0.as_function().filter(|&it| checked::is_defined(it))?;
             let passed = callee.get_param_iter().zip(user.operands());
             Some(passed.filter(|(_, it)| *it == value).map(|(to, _)| Value::of(to)).collect())
         }

@@ -3,7 +3,7 @@
 use inkwell::module::Module;
 use inkwell::types::AnyTypeEnum;
 
-use super::handle::{self, Value};
+use crate::llvm::checked::{self, Value};
 
 /// What the back end takes on every CPU.
 const SUPPORTED: &str = "abs assume bitreverse bswap copysign ctlz ctpop cttz dbg expect \
@@ -26,7 +26,7 @@ fn is_of_family(symbol: &str, family: &str) -> bool {
 /// Makes `__builtin_sinf` and its kin call `sin` and its kin.
 pub fn replace_with_builtins(module: &Module) {
     for intrinsic in module.get_functions().filter(|function| function.get_intrinsic_id() != 0) {
-        let symbol = handle::name_of(intrinsic);
+        let symbol = checked::name_of(intrinsic);
         let Some(name) = LIKE_BUILTINS.split(' ').find(|name| is_of_family(&symbol, name)) else {
             continue;
         };

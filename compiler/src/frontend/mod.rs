@@ -8,7 +8,6 @@ mod call_graph;
 mod clang;
 mod executable;
 mod globals;
-mod handle;
 mod ignored;
 mod intrinsics;
 mod signature;

@@ -10,9 +10,9 @@ use inkwell::types::AnyTypeEnum;
 use inkwell::values::FunctionValue;
 
 use super::call_graph::CallGraph;
-use super::handle::{self, Value};
 use super::{globals, space};
 use crate::Failure;
+use crate::llvm::checked::{self, Value};
 
 /// Marks a kernel that came from SPIR-V, for which the API reports no attributes.
 pub const FROM_IL: &str = "ferrocl-from-il";
@@ -31,9 +31,9 @@ pub fn describe<'c>(
             "requires sub-groups of {size}; the supported sizes are {SUB_GROUP_SIZES:?}"
         )));
     }
-    let uniform = handle::string_attribute(function, "uniform-work-group-size");
+    let uniform = checked::string_attribute(function, "uniform-work-group-size");
     let mut signature = KernelSignature {
-        name: handle::name_of(function),
+        name: checked::name_of(function),
         argument_bytes: arguments.last().map_or(0, |last| last.offset + last.size),
         arguments,
         attributes: kernel.attributes(),
@@ -74,13 +74,13 @@ impl Kernel<'_, '_> {
     }
 
     fn integers(&self, kind: &str) -> Vec<u32> {
-        let values = handle::attached(self.module, self.function, kind).into_iter();
+        let values = checked::attached(self.module, self.function, kind).into_iter();
         values.filter_map(Value::as_integer).map(|value| value as u32).collect()
     }
 
     /// One for each argument.
     fn strings(&self, kind: &str) -> Vec<String> {
-        let values = handle::attached(self.module, self.function, kind).into_iter();
+        let values = checked::attached(self.module, self.function, kind).into_iter();
         let mut strings: Vec<_> = values.filter_map(Value::as_string).collect();
         strings.resize(self.function.count_params() as usize, String::new());
         strings
@@ -129,7 +129,7 @@ impl Kernel<'_, '_> {
     }
 
     fn attributes(&self) -> String {
-        if handle::string_attribute(self.function, FROM_IL).is_some() {
+        if checked::string_attribute(self.function, FROM_IL).is_some() {
             return String::new();
         }
         let sizes = ["reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"];
@@ -142,7 +142,7 @@ impl Kernel<'_, '_> {
     }
 
     fn type_hint(&self) -> Option<String> {
-        let [sample, signed] = handle::attached(self.module, self.function, "vec_type_hint")[..]
+        let [sample, signed] = checked::attached(self.module, self.function, "vec_type_hint")[..]
         else {
             return None;
         };

@@ -2,9 +2,9 @@
 
 use inkwell::module::{Linkage, Module};
 
-use super::handle::{self, SPIR_FUNCTION};
 use super::intrinsics;
 use crate::Failure;
+use crate::llvm::checked::{self, SPIR_FUNCTION};
 use crate::shim::{self, Bytes, Sink};
 
 /// Clang puts a kernel's body in a function with this prefix, which other kernels can call.
@@ -16,9 +16,9 @@ const CONSTRUCTOR_PREFIXES: [&str; 2] = ["_GLOBAL__", "__cxx_global_var_init"];
 pub fn tidy(module: &Module) -> Result<(), Failure> {
     intrinsics::replace_with_builtins(module);
     for function in module.get_functions() {
-        let name = handle::name_of(function);
+        let name = checked::name_of(function);
         let is_constructor = CONSTRUCTOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        if function.get_intrinsic_id() == 0 && (is_constructor || !handle::is_kernel(function)) {
+        if function.get_intrinsic_id() == 0 && (is_constructor || !checked::is_kernel(function)) {
             function.set_call_conventions(SPIR_FUNCTION);
         }
         // Much OpenCL C has `inline` functions and no external definition. C99 lets a unit call its
@@ -27,7 +27,7 @@ pub fn tidy(module: &Module) -> Result<(), Failure> {
             function.set_linkage(Linkage::Internal);
         }
     }
-    for call in module.get_functions().flat_map(handle::instructions) {
+    for call in module.get_functions().flat_map(checked::instructions) {
         if let Some(callee) = call.callee().and_then(|(callee, _)| callee.as_function()) {
             call.set_call_convention(callee.get_call_conventions());
         }

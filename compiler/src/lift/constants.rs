@@ -7,7 +7,6 @@ use crate::llvm::ValueKind::*;
 
 /// Followed by the variable's offset in the program's block.
 const PROGRAM_VARIABLE: &str = "__ferrocl_global.";
-const LOCAL_SPACE: u32 = 3;
 
 impl Lifter<'_> {
     pub(super) fn constant(&mut self, value: Val) -> Lifted<Parts> {
@@ -52,7 +51,7 @@ impl Lifter<'_> {
     }
 
     fn address(&mut self, global: Val) -> Lifted<Value> {
-        if global.ty().address_space() == LOCAL_SPACE {
+        if global.ty().points_to_local_memory() {
             return Ok(self.storage(global, global.global_type(), 1, StorageKind::Local));
         }
         let name = global.name();

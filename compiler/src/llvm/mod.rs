@@ -16,6 +16,7 @@ macro_rules! llvm {
 }
 
 mod build;
+pub mod checked;
 pub mod debug;
 mod edit;
 pub mod machine;

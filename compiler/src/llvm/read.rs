@@ -20,7 +20,7 @@ fn copy(start: *const c_char, length: usize) -> Vec<u8> {
     unsafe { std::slice::from_raw_parts(start.cast(), length) }.to_vec()
 }
 
-fn text(start: *const c_char, length: usize) -> String {
+pub(super) fn text(start: *const c_char, length: usize) -> String {
     String::from_utf8_lossy(&copy(start, length)).into_owned()
 }
 
@@ -244,6 +244,10 @@ impl Ty {
 
     pub fn is_pointer(self) -> bool {
         self.scalar().kind() == TypeKind::LLVMPointerTypeKind
+    }
+
+    pub fn points_to_local_memory(self) -> bool {
+        self.address_space() == 3
     }
 
     /// How many members a vector, an array or a struct has.

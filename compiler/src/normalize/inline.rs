@@ -13,7 +13,6 @@ const KERNEL_BUDGET: u64 = 400_000;
 const TINY: u64 = 30;
 /// A called function's variables live on the stack.
 const STACK_BUDGET: u64 = 16 << 10;
-const LOCAL_SPACE: u32 = 3;
 
 struct Summary {
     function: Val,
@@ -109,7 +108,7 @@ fn belongs_to_kernel(operand: Val, seen: &mut FxHashSet<Val>) -> bool {
             operand.is_declaration() && !operand.name().starts_with("llvm.")
         }
         ValueKind::LLVMGlobalVariableValueKind => {
-            operand.is_declaration() || operand.ty().address_space() == LOCAL_SPACE
+            operand.is_declaration() || operand.ty().points_to_local_memory()
         }
         _ if operand.is_constant() && seen.insert(operand) => {
             operand.operands().into_iter().any(|part| belongs_to_kernel(part, seen))
