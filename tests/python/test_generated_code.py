@@ -1,6 +1,7 @@
 """Guards the speed of generated code without timing it, through `ferrocl explain`."""
 
 import json
+import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -126,3 +127,33 @@ def test_a_retry_loop_vectorizes_and_a_spin_lock_does_not(explain: Explain) -> N
     lock = "while (atomic_cmpxchg(word, 0, 1)) {} out[1] += v; atomic_xchg(word, 0);"
     assert explain(f"{word} if (l == 0) {{ {retry} }} out[x + 1] = v;")["width"] > 1
     assert explain(f"{word} {lock}")["width"] == 1
+
+
+def innermost_loops(ferrocl: Path, folder: Path, body: str) -> list[list[str]]:
+    """The AVX2 instructions of each loop that has no branch but its own."""
+    source = folder / "k.cl"
+    source.write_text(f"kernel void k({PARAMETERS}) {{\n{IDS}\n{body}\n}}\n")
+    command = [ferrocl, "compile", "--cpu", "avx2", "--emit", "asm", source]
+    assembly = subprocess.check_output(command, text=True)
+    loops = re.finditer(r"^(\.LBB\w+):.*\n((?:\t[^j].*\n)+)\tj\w+\t\1$", assembly, re.MULTILINE)
+    return [loop[2].splitlines() for loop in loops]
+
+
+def test_a_sum_of_vectors_is_not_shuffled(ferrocl: Path, tmp_path: Path) -> None:
+    body = """float8 sum = 0;
+        for (int k = 0; k < n; k++) sum += vload8(k * n + x, in) * vload8(k * n + x, out);
+        out[x] = dot(sum.lo, sum.hi);"""
+    loops = innermost_loops(ferrocl, tmp_path, body)
+    sums = [loop for loop in loops if any("vfmadd" in line for line in loop)]
+    assert sums
+    assert not any(re.search("shuf|perm|unpck|insert", line) for loop in sums for line in loop)
+
+
+def test_wide_vectors_seldom_spill(ferrocl: Path, tmp_path: Path) -> None:
+    steps = "a = mad(b, a, b); b = mad(a, b, a);" * 8
+    body = f"""float16 a = vload16(0, in), b = x;
+        for (int k = 0; k < n; k++) {{ {steps} }}
+        vstore16(b, x, out);"""
+    longest = max(innermost_loops(ferrocl, tmp_path, body), key=len)
+    products = sum("vfmadd" in line for line in longest)
+    assert products >= 256 and sum("rsp" in line for line in longest) < products / 2

@@ -9,6 +9,7 @@ mod builder;
 pub mod graph;
 mod ops;
 mod print;
+pub mod sets;
 pub mod ssa;
 pub mod tidy;
 

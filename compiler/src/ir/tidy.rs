@@ -47,6 +47,27 @@ pub fn incoming<'a>(
     edges.filter(move |edge| edge.to == block).map(move |edge| edge.args[index])
 }
 
+/// What a loop adds to its parameter number `index` in each iteration, if that is a counter.
+pub fn counter_step(
+    function: &Function,
+    graph: &Graph,
+    header: Block,
+    index: usize,
+) -> Option<Value> {
+    let counter = function.blocks[header].params[index];
+    let step = |next: Value| match (function[next].op, &function[next].args[..]) {
+        _ if function[next].ty.is_float() => None,
+        (Op::Binary { op: Binary::Add, .. } | Op::Offset { .. }, &[old, step])
+            if old == counter =>
+        {
+            Some(step)
+        }
+        (Op::Binary { op: Binary::Add, .. }, &[step, old]) if old == counter => Some(step),
+        _ => None,
+    };
+    incoming(function, graph, header, index).find_map(step)
+}
+
 /// Replaces each parameter that only ever gets one value, unless `keep(that value, its block)`.
 pub fn remove_trivial_params(
     function: &mut Function,

@@ -5,7 +5,8 @@ use ferrocl_abi::specialization::GroupShape;
 
 use super::cost::{Estimate, estimate};
 use super::locality::{reuses_across_rows, streams_by_itself};
-use super::{Order, Packet, Scope, Shapes};
+use super::packs::Packs;
+use super::{Order, Packet, Scope, Shapes, View};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::memory::interleaved;
@@ -78,7 +79,14 @@ pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Ch
     let is_transposed = transposed.is_some() && groups.axes[..2] == [0, 1];
     groups = transposed.unwrap_or(groups);
     let mut best = (Packet::SCALAR, price(&groups, Packet::SCALAR));
-    for packet in groups.candidates(native, has_narrow_data(kernel)) {
+    let mut widths = vec![native / 2, native];
+    if has_narrow_data(kernel) {
+        widths.extend([2 * native, 4 * native]);
+    }
+    if has_packs(kernel, graph, groups.row(2, 1), request) {
+        widths.extend([2, 4].into_iter().filter(|&width| width < native / 2));
+    }
+    for packet in groups.candidates(widths) {
         let cycles = price(&groups, packet);
         if cycles < best.1 * MARGIN {
             best = (packet, cycles);
@@ -152,6 +160,17 @@ fn has_narrow_data(kernel: &Function) -> bool {
     })
 }
 
+/// Packs fill the registers of even the narrowest packet.
+fn has_packs(
+    function: &Function,
+    graph: &Graph,
+    packet: Packet,
+    request: &GenerateRequest,
+) -> bool {
+    let shapes = &Shapes::of(function, graph, Scope::Packet(packet));
+    !Packs::of(View { function, graph, shapes, packet, variant: request.target.variant }).is_empty()
+}
+
 /// The groups that the code will meet.
 struct Groups {
     /// Along `axes`.
@@ -208,11 +227,9 @@ impl Groups {
     }
 
     /// From small to large.
-    fn candidates(&self, native: u32, has_narrow_data: bool) -> Vec<Packet> {
+    fn candidates(&self, widths: Vec<u32>) -> Vec<Packet> {
         let [columns, rows, _] = self.size;
         let items: u32 = self.size.iter().product();
-        let mut widths = vec![native / 2, native];
-        widths.extend([2 * native, 4 * native].into_iter().filter(|_| has_narrow_data));
         let mut packets = Vec::new();
         for width in widths.into_iter().filter(|&width| width <= MOST_COLUMNS) {
             for strips in [1, 2, 4].into_iter().filter(|strips| strips * width <= MOST_COLUMNS) {

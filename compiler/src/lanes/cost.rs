@@ -6,14 +6,16 @@ use ferrocl_abi::target::Variant;
 use rustc_hash::FxHashMap;
 
 use super::accesses::{Bundle, bundles};
-use super::locality::streams_by_itself;
-use super::{Packet, Scope, Shapes, Stride};
+use super::locality::{CACHE_LINE, streams_by_itself};
+use super::packs::{Members, Packs, Source, operands};
+use super::{Packet, Scope, Shapes, Stride, View};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
 const ITERATIONS: f64 = 24.0;
 const SCALAR_OP: f64 = 0.25;
 const VECTOR_OP: f64 = 0.33;
+const SHUFFLE: f64 = 0.5;
 /// For each result, if no value had a register.
 const SPILL: f64 = 0.3;
 /// In a tight loop, spills lie on the path from one iteration to the next.
@@ -21,6 +23,7 @@ const LOOP_SPILL: f64 = 1.0;
 const MISPREDICTION: f64 = 4.0;
 /// Instructions over which the core overlaps one pass through a block with the next.
 const WINDOW: f64 = 50.0;
+const FEW_STREAMS: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
@@ -37,8 +40,9 @@ pub fn estimate(
     variant: Variant,
     data: &Shapes,
 ) -> Estimate {
-    let shapes = Shapes::of(function, graph, Scope::Packet(packet));
-    let model = Model { function, graph, shapes, packet, variant };
+    let shapes = &Shapes::of(function, graph, Scope::Packet(packet));
+    let view = View { function, graph, shapes, packet, variant };
+    let model = Model { view, packs: Packs::of(view) };
     let mut weights = SecondaryMap::<Block, f64>::new();
     let mut masked = SecondaryMap::<Block, bool>::new();
     let mut costs = SecondaryMap::<Block, f64>::new();
@@ -97,11 +101,16 @@ fn follows_data(function: &Function, data: &Shapes, condition: Value) -> bool {
 }
 
 struct Model<'a> {
-    function: &'a Function,
-    graph: &'a Graph,
-    shapes: Shapes,
-    packet: Packet,
-    variant: Variant,
+    view: View<'a>,
+    packs: Packs,
+}
+
+impl<'a> std::ops::Deref for Model<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        &self.view
+    }
 }
 
 impl Model<'_> {
@@ -145,20 +154,20 @@ impl Model<'_> {
     }
 
     fn rows(&self, value: Value) -> f64 {
-        if self.shapes[value].rows_differ { self.packet.rows.into() } else { 1.0 }
+        self.view.rows(value).into()
     }
 
-    fn registers_for(&self, ty: Type) -> f64 {
-        let bits = if ty == BOOL { 32 } else { ty.bits() };
-        let per_strip = (bits * self.packet.width).div_ceil(self.variant.vector_bits());
-        f64::from(per_strip * self.packet.strips)
+    /// The registers for a row of `value` if it had the type `ty`. A pack's members share theirs.
+    fn registers_for(&self, value: Value, ty: Type) -> f64 {
+        let count = self.packs.holding(value).map_or(1, |pack| pack.members.len());
+        f64::from(self.view.registers(ty, count) * self.packet.strips) / count as f64
     }
 
     /// The vector registers that hold a value.
     fn registers(&self, value: Value) -> f64 {
         match self.shapes[value].known() {
             Some(_) => 0.0,
-            None => self.rows(value) * self.registers_for(self.function[value].ty),
+            None => self.rows(value) * self.registers_for(value, self.function[value].ty),
         }
     }
 
@@ -191,18 +200,25 @@ impl Model<'_> {
         } else {
             SPILL
         };
-        let available = if self.variant >= Variant::Avx512 { 30.0 } else { 14.0 };
+        let available = f64::from(self.available_registers());
         let (mut cycles, mut instructions, mut size, mut deepest) = (0.0, 0.0, 0.0, 0.0f64);
         for &value in &data.body {
             let inst = &function[value];
             cycles += match bundles.get(&value) {
-                Some(bundle) => self.bundle(bundle, masked) * self.stream_penalty(block, bundle),
+                Some(bundle) => {
+                    self.bundle(bundle, masked) * self.stream_penalty(block, bundle, bundles.len())
+                }
                 None => self.instruction(value),
             };
             let registers = self.registers(value);
-            instructions += registers.max(1.0);
-            size +=
-                bundles.get(&value).map_or(registers.max(1.0), |bundle| self.bundle_size(bundle));
+            let pack = self.packs.holding(value);
+            let own = if pack.is_some() { registers } else { registers.max(1.0) };
+            if let Some(pack) = pack.filter(|pack| pack.leader == value) {
+                cycles +=
+                    SHUFFLE * f64::from(pack.shuffles * self.packet.strips) * self.rows(value);
+            }
+            instructions += own;
+            size += bundles.get(&value).map_or(own, |bundle| self.bundle_size(bundle));
             cycles += registers * spill * (1.0 - available / live.max(available));
             for arg in &inst.args {
                 // What comes from outside a loop is needed again in its next iteration.
@@ -231,7 +247,8 @@ impl Model<'_> {
         let widest = widest.filter(|&ty| ty != BOOL).max_by_key(|ty| ty.bits()).unwrap_or(BOOL);
         let is_constant =
             inst.args.get(1).is_some_and(|&arg| self.function.constant(arg).is_some());
-        let copies = self.rows(value) * if is_scalar { 1.0 } else { self.registers_for(widest) };
+        let copies =
+            self.rows(value) * if is_scalar { 1.0 } else { self.registers_for(value, widest) };
         let wide_gap = widest == I64 && self.variant != Variant::Avx512;
         match inst.op {
             // What each work-item pays in any case says nothing about the packet.
@@ -270,14 +287,23 @@ impl Model<'_> {
         }
     }
 
-    /// In a loop, lanes that are far apart each walk through memory, and a prefetcher follows few.
-    fn stream_penalty(&self, block: Block, bundle: &Bundle) -> f64 {
+    /// A prefetcher follows few streams, and many only if each takes a line at its turn.
+    fn stream_penalty(&self, block: Block, bundle: &Bundle, bundles_in_block: usize) -> f64 {
         let inst = &self.function[bundle.leader];
-        let is_far =
-            self.shapes[inst.args[0]].guess().is_none_or(|stride| stride.unsigned_abs() > 512);
-        let is_shared = inst.op.access().is_some_and(|access| access.space == Space::Shared);
-        let walks = is_far && is_shared && self.graph[block].in_loop.is_some();
-        if walks { 1.0 + f64::from(self.packet.lanes().saturating_sub(8)) / 48.0 } else { 1.0 }
+
+        match self.shapes[inst.args[0]].guess().map(i64::unsigned_abs) {
+            _ if inst.op.access().is_some_and(|access| access.space != Space::Shared) => 1.0,
+            Some(stride @ ..=512) if bundles_in_block > FEW_STREAMS && self.is_packed(bundle) => {
+                let lines = stride * u64::from(self.packet.columns()) / CACHE_LINE;
+                1.0 + 0.4 * f64::from(lines.max(1).ilog2())
+            }
+            Some(..=512) => 1.0,
+            // In a loop, lanes that are far apart each walk through memory.
+            _ if self.graph[block].in_loop.is_some() => {
+                1.0 + f64::from(self.packet.lanes().saturating_sub(8)) / 48.0
+            }
+            _ => 1.0,
+        }
     }
 
     fn bundle_size(&self, bundle: &Bundle) -> f64 {
@@ -290,12 +316,25 @@ impl Model<'_> {
         3.0 * self.rows(address) * f64::from(copies)
     }
 
+    fn is_packed(&self, bundle: &Bundle) -> bool {
+        if matches!(self.function[bundle.leader].op, Op::Load(_)) {
+            return self.packs.holding(bundle.leader).is_some();
+        }
+        let stores: Members = bundle.members.iter().map(|member| member.0).collect();
+        let source = self.packs.source(&operands(self.function, &stores, 1), self.shapes);
+        matches!(source, Source::Whole(_))
+    }
+
     fn bundle(&self, bundle: &Bundle, masked: bool) -> f64 {
         let inst = &self.function[bundle.leader];
         let (address, ty) = (inst.args[0], self.function.accessed_type(bundle.leader));
         let is_store = matches!(inst.op, Op::Store(_));
         let (size, span) = (i64::from(ty.bytes()), f64::from(bundle.span()));
-        let registers = self.registers_for(ty);
+        let is_packed = self.is_packed(bundle);
+        let count = if is_packed { bundle.members.len() } else { 1 };
+        let registers =
+            f64::from(self.view.registers(ty, count) * self.packet.strips) / count as f64;
+        let shuffled = if is_packed { 0.0 } else { registers };
         // The thread's own memory is in the first-level cache.
         let is_near = inst.op.access().is_some_and(|access| access.space == Space::Owned);
         let transfer = if is_store || !is_near { 1.0 } else { 0.5 } * registers;
@@ -303,12 +342,11 @@ impl Model<'_> {
         let per_lane = f64::from(self.packet.columns())
             * if masked { 1.7 } else { 1.1 }
             * if is_store && !is_near { 2.0 } else { 1.0 };
-        let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * registers;
+        let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * shuffled;
         let strided = |stride: i64| match stride / size {
             -1..=1 => transfer,
-            elements @ 2..=16 if !masked => {
-                scattered.min(elements as f64 * (transfer + 0.5 * registers * span.log2().max(1.0)))
-            }
+            elements @ 2..=16 if !masked => scattered
+                .min(elements as f64 * (transfer + SHUFFLE * shuffled * span.log2().max(1.0))),
             _ => 0.8 * scattered,
         };
         self.rows(address)
@@ -323,20 +361,10 @@ impl Model<'_> {
     fn carried_latency(&self, header: Block) -> f64 {
         let blocks = &self.function.blocks;
         // A counter runs ahead of the work that it addresses.
-        let is_counter = |index: usize, param: Value| {
-            tidy::incoming(self.function, self.graph, header, index)
-                .map(|next| &self.function[next])
-                .any(|next| {
-                    let steps =
-                        matches!(next.op, Op::Binary { op: Binary::Add, .. } | Op::Offset { .. });
-                    steps && !next.ty.is_float() && next.args[0] == param
-                })
-        };
-        let carried = blocks[header]
-            .params
-            .iter()
-            .enumerate()
-            .filter(|&(index, &param)| !is_counter(index, param));
+        let is_counter =
+            |index: usize| tidy::counter_step(self.function, self.graph, header, index).is_some();
+        let carried =
+            blocks[header].params.iter().enumerate().filter(|&(index, _)| !is_counter(index));
         let mut depths: FxHashMap<Value, f64> = carried.map(|(_, &param)| (param, 0.0)).collect();
         let mut longest = 0.0f64;
         for &block in self.graph.loop_blocks(header) {

@@ -5,7 +5,7 @@ use crate::ir::graph::Graph;
 use crate::ir::*;
 
 /// Bytes from one lane to the next, past which each lane has a cache line of its own.
-const CACHE_LINE: u64 = 64;
+pub const CACHE_LINE: u64 = 64;
 /// Instructions in a loop that is worth vectorizing by itself.
 const LONGEST_STREAM: usize = 24;
 
@@ -43,12 +43,8 @@ pub fn streams_by_itself(kernel: &Function, graph: &Graph, header: Block) -> boo
     let is_inside = |value: &Value| data.params.contains(value) || data.body.contains(value);
     let counts_by_one = |param: Value| {
         let index = data.params.iter().position(|&known| known == param);
-        let is_step = |next: Value| {
-            matches!(kernel[next].op, Op::Binary { op: Binary::Add, .. })
-                && kernel[next].args[0] == param
-                && kernel.constant(kernel[next].args[1]) == Some(1)
-        };
-        index.is_some_and(|index| tidy::incoming(kernel, graph, header, index).any(is_step))
+        let step = index.and_then(|index| tidy::counter_step(kernel, graph, header, index));
+        kernel[param].ty != Type::Ptr && step.is_some_and(|step| kernel.constant(step) == Some(1))
     };
     // The step of an integer or a pointer from one iteration to the next.
     fn step(

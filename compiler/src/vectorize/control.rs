@@ -15,6 +15,7 @@ use super::emitter::{Emitter, Held};
 use super::masks::Mask;
 use crate::ir::graph::Graph;
 use crate::ir::*;
+use crate::lanes::packs::arguments;
 use crate::lanes::{Packet, Shapes};
 use crate::llvm::{Label, Opcode, Val};
 
@@ -151,8 +152,12 @@ impl Emitter<'_> {
 
     fn block(&mut self, block: Block, children: &[Block], mask: &Mask) {
         for &param in &self.function.blocks[block].params {
-            self.values[param] =
-                self.parameter_slots(param).iter().map(|&slot| self.b.read(slot)).collect();
+            let held = self.parameter_slots(param).iter().map(|&slot| self.b.read(slot)).collect();
+            match self.packs.holding(param) {
+                Some(pack) if pack.leader == param => self.define_pack(pack, held),
+                Some(_) => {}
+                None => self.values[param] = held,
+            }
         }
         self.instructions(block, mask);
         self.await_lanes(children, mask);
@@ -381,23 +386,36 @@ impl Emitter<'_> {
         let blends =
             self.shapes.control[edge.to].is_join && !is_first && !graph.is_back_edge(from, edge.to);
         for (&arg, &param) in edge.args.iter().zip(&self.function.blocks[edge.to].params) {
+            let pack = self.packs.holding(param);
             for (part, slot) in (0..).zip(self.parameter_slots(param)) {
-                let mut new = match self.shapes[param].known() {
-                    Some(_) => self.scalar(arg, part),
-                    None => self.held_vector(arg, part),
+                let mut new = match (pack, self.shapes[param].known()) {
+                    (Some(pack), _) => {
+                        self.in_memory_order(&arguments(self.function, edge, &pack.members), part)
+                    }
+                    (None, Some(_)) => self.scalar(arg, part),
+                    (None, None) => self.held_vector(arg, part),
                 };
                 if let Some(active) = mask.strip(part).filter(|_| blends) {
-                    new = b.select(self.truths(active), new, b.read(slot));
+                    let count = pack.map_or(1, |pack| pack.members.len() as u32);
+                    new = b.select(self.spread(active, count), new, b.read(slot));
                 }
                 b.store(slot, new);
             }
         }
     }
 
+    /// Those of a pack belong to its leader.
     fn parameter_slots(&mut self, param: Value) -> Held {
         if self.flow.parameters[param].is_empty() {
-            let slots =
-                self.parts(self.shapes[param]).map(|_| self.b.stack_slot(self.part_type(param)));
+            let mut ty = self.part_type(param);
+            match self.packs.holding(param) {
+                Some(pack) if pack.leader != param => return Held::new(),
+                Some(pack) => {
+                    ty = ty.scalar().vector(self.packet.width * pack.members.len() as u32)
+                }
+                None => {}
+            }
+            let slots = self.parts(self.shapes[param]).map(|_| self.b.stack_slot(ty));
             self.flow.parameters[param] = slots.collect();
         }
         self.flow.parameters[param].clone()

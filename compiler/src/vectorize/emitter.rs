@@ -2,17 +2,16 @@
 
 use cranelift_codegen::entity::SecondaryMap;
 use ferrocl_abi::protocol::RemarkKind;
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Unit;
 use super::control::Flow;
 use super::masks::Mask;
-use super::streaming::Streamed;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::lanes::accesses::bundles;
-use crate::lanes::{Packet, Scope, Shape, Shapes};
+use crate::lanes::packs::Packs;
+use crate::lanes::{Packet, Scope, Shape, Shapes, View, schedule};
 use crate::llvm::{self, Opcode, Ty, Val};
 
 /// One scalar for each row, or one vector for each strip. Rows that are alike have one entry.
@@ -27,14 +26,16 @@ pub struct Emitter<'a> {
     pub packet: Packet,
     /// As last emitted: a block may be emitted both with and without a mask.
     pub values: SecondaryMap<Value, Held>,
-    pub streamed: FxHashMap<Value, Streamed>,
+    pub packs: &'a Packs,
+    /// The strips of each pack, under its leader.
+    pub packed: SecondaryMap<Value, Held>,
     pub flow: Flow,
     /// Where idle lanes load from and store to.
     pub sink: Val,
     pub remarks: Vec<(Location, RemarkKind)>,
     /// Whether the current block is in a loop that starts at an id, and takes large steps.
     pub strides_over_range: bool,
-    pub uses_tiles: bool,
+    pub uses_own_memory: bool,
     variables: Vec<Val>,
     /// Where a debugger finds the address of each source variable.
     watched: Vec<Val>,
@@ -53,6 +54,11 @@ impl<'a> Emitter<'a> {
         let graph = &ssa::canonicalize_loops(function);
         assert!(graph.reducible, "{} has a loop with two entries", function.name);
         let shapes = &Shapes::of(function, graph, Scope::Packet(packet));
+        let view = View { function, graph, shapes, packet, variant: unit.cpu.variant };
+        let packs = &Packs::of(view);
+        for (block, body) in schedule::reorder(view, packs) {
+            function.blocks[block].body = body;
+        }
         let b = &unit.builder;
         b.start(target);
         let mut emitter = Emitter {
@@ -63,12 +69,13 @@ impl<'a> Emitter<'a> {
             shapes,
             packet,
             values: SecondaryMap::new(),
-            streamed: FxHashMap::default(),
+            packs,
+            packed: SecondaryMap::new(),
             flow: Flow::new(function, graph, shapes, packet),
             sink: b.stack_slot(b.int(8).array(SINK_BYTES.into())),
             remarks: Vec::new(),
             strides_over_range: false,
-            uses_tiles: super::memory::prefetch::uses_tiles(function),
+            uses_own_memory: super::memory::prefetch::uses_own_memory(function),
             variables: function.variables.values().map(|&ty| b.stack_slot(unit.ty(ty))).collect(),
             watched: Vec::new(),
         };
@@ -148,23 +155,24 @@ impl<'a> Emitter<'a> {
                     self.b.fence();
                     continue;
                 }
-                _ => self.arithmetic(value, mask),
+                _ => match self.packs.holding(value) {
+                    Some(pack) if pack.leader == value => {
+                        self.packed_arithmetic(pack);
+                        continue;
+                    }
+                    Some(_) => continue,
+                    None => self.arithmetic(value, mask),
+                },
             };
         }
     }
 
     fn takes_large_steps(&self, header: Block) -> bool {
         let function = self.function;
-        let is_large = |step: &Value| function.number(*step).is_none_or(|number| number > 1024);
-        (0..).zip(&function.blocks[header].params).any(|(index, param)| {
-            let advances = |next: Value| {
-                let inst = &function[next];
-                matches!(inst.op, Op::Binary { op: Binary::Add, .. })
-                    && inst.args.contains(param)
-                    && inst.args.iter().all(is_large)
-            };
-            self.shapes[*param].known().is_some_and(|stride| stride != 0)
-                && tidy::incoming(function, self.graph, header, index).any(advances)
+        let is_large = |step: Value| function.number(step).is_none_or(|number| number > 1024);
+        (0..).zip(&function.blocks[header].params).any(|(index, &param)| {
+            self.shapes[param].known().is_some_and(|stride| stride != 0)
+                && tidy::counter_step(function, self.graph, header, index).is_some_and(is_large)
         })
     }
 

@@ -12,10 +12,10 @@ mod emitter;
 mod folds;
 mod masks;
 mod memory;
+mod packed;
 mod ranges;
 mod serial;
 mod shuffles;
-mod streaming;
 
 use cranelift_codegen::entity::SecondaryMap;
 use ferrocl_abi::frame::ENTRY_PREFIX;

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-const NAMED: [(&str, &str); 7] = [
+const NAMED: [(&str, &str); 8] = [
     ("quick", "TIER=quick"),
     ("scalar", "TIER=optimized,WIDTH=1"),
     ("vector", "TIER=optimized"),
+    ("pair", "TIER=optimized,WIDTH=2"),
     ("narrow", "TIER=optimized,WIDTH=8"),
     ("wide", "TIER=optimized,WIDTH=32"),
     ("general", "TIER=optimized,SPECIALIZE=none"),

@@ -3,6 +3,7 @@
 use ferrocl_abi::protocol::RemarkKind;
 
 use super::{Moved, Transfer};
+use crate::ir::Value;
 use crate::llvm::{IntPredicate, Opcode, Ty, Val};
 use crate::vectorize::addresses::Addresses;
 use crate::vectorize::emitter::Emitter;
@@ -12,18 +13,21 @@ use crate::vectorize::shuffles::deinterleave;
 const PAGE: u64 = 4096;
 
 impl Emitter<'_> {
-    /// Gives a vector for each member.
+    /// Gives a vector for each member, or one for all of a pack.
     pub(super) fn load_strip(&mut self, moved: Moved, transfer: Transfer) -> Vec<Val> {
         let (b, width, span) = (self.b, self.packet.width, moved.bundle.span());
-        let members = |elements: Vec<Val>| {
-            moved.bundle.members.iter().map(|m| elements[m.1 as usize]).collect()
-        };
         if let Addresses::Strided { first, stride } = transfer.addresses {
             if stride == 0 {
                 let first = self.address_or_sink(transfer.active.as_slice(), first);
-                let element =
-                    |index| b.load(moved.element, b.offset(first, moved.size * i64::from(index)));
-                return members((0..span).map(|index| b.splat(element(index), width)).collect());
+                if self.packs.holding(moved.bundle.leader).is_some() {
+                    let own = b.load(moved.element.vector(span), first);
+                    return vec![b.permute(own, (0..width * span).map(|at| at % span))];
+                }
+                let member = |&(_, index): &(Value, u32)| {
+                    let address = b.offset(first, moved.size * i64::from(index));
+                    b.splat(b.load(moved.element, address), width)
+                };
+                return moved.bundle.members.iter().map(member).collect();
             }
             let period = moved.period(stride);
             if let Some((period, start)) = period.zip(self.unmasked(moved, transfer, first, stride))
@@ -31,24 +35,36 @@ impl Emitter<'_> {
                 let length = (width - 1) * period + span;
                 let memory = moved.mark(b.load(moved.element.vector(length), start));
                 let memory = b.permute(memory, (0..width * period).map(|at| at.min(length - 1)));
-                self.note_streamed(moved.bundle, period, transfer.strip, memory);
-                return members(deinterleave(b, memory, period));
+                return self.arrange(moved, memory, period);
             }
             if let (Some(1), Some(active)) = (period, transfer.active) {
-                return members(vec![self.masked_load(moved, first, active)]);
+                return moved.for_all(self.masked_load(moved, first, active));
             }
             if moved.is_native && stride == -moved.size && transfer.active.is_none() {
                 let last = b.offset(first, stride * i64::from(width - 1));
                 let backwards = moved.mark(b.load(moved.element.vector(width), last));
-                return members(vec![b.permute(backwards, (0..width).rev())]);
+                return moved.for_all(b.permute(backwards, (0..width).rev()));
             }
         }
         self.remark_on(moved, transfer, RemarkKind::Gather);
-        let idle = vec![moved.element.vector(width).zero(); span as usize];
-        members(self.unless_idle(transfer, idle, |emitter| emitter.gather(moved, transfer)))
+        let idle = match self.packs.holding(moved.bundle.leader) {
+            Some(_) => vec![moved.element.vector(width * span).zero()],
+            None => moved.for_all(moved.element.vector(width).zero()),
+        };
+        self.unless_idle(transfer, idle, |emitter| emitter.gather(moved, transfer))
     }
 
-    /// Gives a vector for each element.
+    /// Takes what `load_strip` gives out of `period` elements for each lane.
+    fn arrange(&self, moved: Moved, memory: Val, period: u32) -> Vec<Val> {
+        let (b, span) = (self.b, moved.bundle.span());
+        if self.packs.holding(moved.bundle.leader).is_some() {
+            let places = (0..self.packet.width * span).map(|at| at / span * period + at % span);
+            return vec![b.permute(memory, places)];
+        }
+        let elements = deinterleave(b, memory, period);
+        moved.bundle.members.iter().map(|member| elements[member.1 as usize]).collect()
+    }
+
     fn gather(&self, moved: Moved, transfer: Transfer) -> Vec<Val> {
         let (b, cpu, width, span) = (self.b, self.unit.cpu, self.packet.width, moved.bundle.span());
         let is_strided = matches!(transfer.addresses, Addresses::Strided { .. });
@@ -65,20 +81,20 @@ impl Emitter<'_> {
                 &[pointers, active, ty.zero()],
             );
             b.align_argument(call, 0, 1);
-            return vec![call];
+            return moved.for_all(call);
         }
         let addresses = self.lane_addresses(transfer.addresses, transfer.active).into_iter();
         if span == 1 {
             let lanes: Vec<Val> =
                 addresses.map(|address| moved.mark(b.load(moved.element, address))).collect();
-            return vec![b.vector_of(&lanes)];
+            return moved.for_all(b.vector_of(&lanes));
         }
         let period = span.next_power_of_two();
         let load = |address| {
             let elements = b.load(moved.element.vector(span), address);
             b.permute(elements, (0..period).map(|at| at.min(span - 1)))
         };
-        deinterleave(b, b.concatenate(&addresses.map(load).collect::<Vec<_>>()), period)
+        self.arrange(moved, b.concatenate(&addresses.map(load).collect::<Vec<_>>()), period)
     }
 
     fn masked_load(&mut self, moved: Moved, first: Val, active: Val) -> Val {

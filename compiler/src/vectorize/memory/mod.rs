@@ -47,6 +47,11 @@ impl Moved<'_> {
         mark(access, self.access)
     }
 
+    /// The members of a bundle of one element all have the same value.
+    fn for_all(&self, loaded: Val) -> Vec<Val> {
+        vec![loaded; self.bundle.members.len()]
+    }
+
     /// The elements from one lane to the next, if that is few enough to move all in between.
     fn period(&self, stride: i64) -> Option<u32> {
         let reach = 32.max(2 * self.size * i64::from(self.bundle.span()));
@@ -139,7 +144,6 @@ impl Emitter<'_> {
             };
             transfers.iter().flat_map(each).collect()
         };
-        bundle.members.iter().for_each(|member| _ = self.streamed.remove(&member.0));
         let loaded = match self.check_stride(moved, shape.stride, &transfers, is_store) {
             None => run(self, &transfers),
             Some((holds, strided)) => {
@@ -147,10 +151,12 @@ impl Emitter<'_> {
                 let loaded = b.either(self, holds, |e| run(e, &strided), |e| run(e, &transfers));
                 self.remarks.truncate(said);
                 self.remark(moved.location, RemarkKind::CheckedAccess);
-                bundle.members.iter().for_each(|member| _ = self.streamed.remove(&member.0));
                 loaded
             }
         };
+        if let Some(pack) = self.packs.holding(bundle.leader) {
+            return self.define_pack(pack, loaded.into());
+        }
         for (index, &(member, _)) in bundle.members.iter().enumerate().filter(|_| !is_store) {
             let ty = self.unit.ty(self.function[member].ty).vector(self.packet.width);
             let strips = loaded.iter().skip(index).step_by(bundle.members.len());

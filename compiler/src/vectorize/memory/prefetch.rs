@@ -15,8 +15,8 @@ const PACKETS: u64 = 16;
 /// Longer rows are streams to the hardware.
 const LONGEST_ROW: i64 = 128;
 
-/// Whether a work-group function moves data through local memory.
-pub fn uses_tiles(function: &Function) -> bool {
+/// Whether a work-group function may move tiles through local memory, or through private arrays.
+pub fn uses_own_memory(function: &Function) -> bool {
     let mut accesses = function.instructions().filter_map(|value| function[value].op.access());
     accesses.any(|access| access.space == Space::Owned)
 }
@@ -31,7 +31,7 @@ impl Emitter<'_> {
         let has_rows = transfers.len() > self.packet.strips as usize;
         let memory = match self.strides_over_range {
             true if !is_store => 1,
-            false if self.uses_tiles && has_rows && row_bytes <= LONGEST_ROW => PACKETS,
+            false if self.uses_own_memory && has_rows && row_bytes <= LONGEST_ROW => PACKETS,
             _ => return,
         };
         // Whatever these hold at first, a prefetch of it does no harm.

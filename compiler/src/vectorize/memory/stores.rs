@@ -8,35 +8,22 @@ use crate::ir::Value;
 use crate::llvm::{IntPredicate, Opcode, Val};
 use crate::vectorize::addresses::Addresses;
 use crate::vectorize::emitter::Emitter;
-use crate::vectorize::shuffles::interleave;
 
 impl Emitter<'_> {
     pub(super) fn store_strip(&mut self, moved: Moved, transfer: Transfer) {
         let (b, width, span) = (self.b, self.packet.width, moved.bundle.span());
         let values: Vec<Value> =
             moved.bundle.members.iter().map(|m| self.function[m.0].args[1]).collect();
-        let in_memory_order = |emitter: &Self| {
-            let streamed = emitter.stream(&values, transfer.strip);
-            let memory = streamed.unwrap_or_else(|| {
-                let element = |&value| {
-                    b.reinterpret(
-                        emitter.vector(value, transfer.strip),
-                        moved.element.vector(width),
-                    )
-                };
-                interleave(b, &values.iter().map(element).collect::<Vec<_>>())
-            });
-            b.reinterpret(memory, moved.element.vector(width * span))
-        };
-        let mut memory = in_memory_order(self);
+        let memory = self.in_memory_order(&values, transfer.strip);
+        let mut memory = b.reinterpret(memory, moved.element.vector(width * span));
         match (transfer.addresses, transfer.active) {
             (Addresses::Strided { first, stride }, active)
                 if moved.period(stride) == Some(span) =>
             {
                 if let Some(start) = self.unmasked(moved, transfer, first, stride) {
                     if let Some(active) = active {
-                        let spread = b.permute(active, (0..width * span).map(|at| at / span));
-                        memory = b.select(self.truths(spread), memory, b.load(memory.ty(), start));
+                        memory =
+                            b.select(self.spread(active, span), memory, b.load(memory.ty(), start));
                     }
                     return self.plain_store(moved, start, memory);
                 }
