@@ -64,6 +64,7 @@ def cts(folder: Path) -> Iterator[SubTest]:
         for part, selection in split(program).items():
             if any(fnmatchcase(part, pattern) for pattern in suite.get("only", ["*"])):
                 command = [str(program), *suite.get("arguments", []), *selection]
+                command += suite.get("last_arguments", [])
                 variables = suite.get("variables", {})
                 yield SubTest(f"cts/{name}/{part}", command, program.parent, verdict, variables)
 

@@ -23,12 +23,14 @@ pub struct LoadedCode {
     library: Library,
     /// Without its object.
     pub facts: Code,
+    pub object_bytes: u64,
 }
 
 impl LoadedCode {
     pub fn new(mut code: Code, file: Option<&Path>, kernel: &str) -> io::Result<Self> {
+        let object_bytes = code.object.len() as u64;
         let library = Library::load(&std::mem::take(&mut code.object), file, kernel)?;
-        Ok(Self { library, facts: code })
+        Ok(Self { library, facts: code, object_bytes })
     }
 
     pub fn stack_bytes(&self) -> usize {

@@ -25,6 +25,8 @@ use crate::sync::lock;
 
 /// A launch of this many cycles as scalar code takes longer than optimizing does.
 const PLAINLY_LARGE_CYCLES: u64 = 100_000_000;
+/// Optimizing takes longer for a large kernel: about this many cycles for each byte of quick code.
+const OPTIMIZING_CYCLES_PER_BYTE: u64 = 40_000;
 /// The cost of a work-item, in cycles, before there is any code to tell.
 const LEAST_ITEM_COST: u64 = 8;
 /// Past this many optimized versions, new ones serve any size of group.
@@ -168,8 +170,10 @@ impl Tiers {
             return Ok(Some(loaded));
         }
         let is_large = || {
-            let cost = self.quick.code().map_or(LEAST_ITEM_COST, |code| code.facts.item_cost);
-            items.saturating_mul(cost) >= PLAINLY_LARGE_CYCLES
+            let quick = self.quick.code();
+            let cost = quick.map_or(LEAST_ITEM_COST, |code| code.facts.item_cost);
+            let optimizing = quick.map_or(0, |code| code.object_bytes * OPTIMIZING_CYCLES_PER_BYTE);
+            items.saturating_mul(cost) >= PLAINLY_LARGE_CYCLES.max(optimizing)
         };
         // Sub-groups need LLVM anyway. A second kind of launch gets code that serves all kinds.
         let skips_quick =
