@@ -42,7 +42,10 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         None => {}
     }
     workgroup::isolate_barriers(kernel);
-    let graph = ir::ssa::canonicalize_loops(kernel);
+    let mut graph = ir::ssa::canonicalize_loops(kernel);
+    if tier == Tier::Optimized && debug.is_none() {
+        choice::divide_loops(kernel, &mut graph, request);
+    }
     let Choice { packet, tiling, scalar_reason, vectorize_loops } = match tier {
         Tier::Quick => Choice::scalar("the quick tier is scalar"),
         Tier::Optimized if debug.is_some() => Choice::scalar("it was built with -g"),

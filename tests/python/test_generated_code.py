@@ -157,3 +157,16 @@ def test_wide_vectors_seldom_spill(ferrocl: Path, tmp_path: Path) -> None:
     longest = max(innermost_loops(ferrocl, tmp_path, body), key=len)
     products = sum("vfmadd" in line for line in longest)
     assert products >= 256 and sum("rsp" in line for line in longest) < products / 2
+
+
+def test_a_block_of_sums_stays_in_registers(ferrocl: Path, tmp_path: Path) -> None:
+    body = """float sum[4][4] = {{0}};
+        global const float *column = in + get_global_id(0);
+        for (int k = 0; k < n; k++)
+            for (int i = 0; i < 16; i++)
+                sum[i / 4][i % 4] += in[k * 4 + i / 4] * column[k * n + i % 4 * 64];
+        for (int i = 0; i < 16; i++) out[i * n + x] = sum[i / 4][i % 4];"""
+    loops = innermost_loops(ferrocl, tmp_path, body)
+    sums = [loop for loop in loops if any("vfmadd" in line for line in loop)]
+    assert sums
+    assert not any("rsp" in line and "ymm" in line for loop in sums for line in loop)

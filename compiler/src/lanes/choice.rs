@@ -6,7 +6,7 @@ use ferrocl_abi::specialization::GroupShape;
 use super::cost::{Estimate, estimate};
 use super::locality::{reuses_across_rows, streams_by_itself};
 use super::packs::Packs;
-use super::{Order, Packet, Scope, Shapes, View};
+use super::{Order, Packet, Scope, Shapes, View, fission};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::memory::interleaved;
@@ -44,6 +44,20 @@ impl Choice {
 pub fn scalar_cycles(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> f64 {
     let uniform = Shapes::of(kernel, graph, Scope::Packet(Packet::SCALAR));
     estimate(kernel, graph, Packet::SCALAR, request.target.variant, &uniform).cycles
+}
+
+/// Divides the loops that would be short of registers in a packet of one register's width.
+pub fn divide_loops(kernel: &mut Function, graph: &mut Graph, request: &GenerateRequest) {
+    let variant = request.target.variant;
+    let groups = Groups::new(request.settings.specialization.groups, false);
+    let packet = groups.row(variant.vector_bits() / 32, 1);
+    let shapes = &Shapes::of(kernel, graph, Scope::Packet(packet));
+    let divisions = fission::find(View { function: kernel, graph, shapes, packet, variant });
+    if !divisions.is_empty() {
+        divisions.iter().for_each(|division| division.apply(kernel));
+        tidy::simplify(kernel);
+        *graph = ssa::canonicalize_loops(kernel);
+    }
 }
 
 pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Choice {

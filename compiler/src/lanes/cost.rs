@@ -20,6 +20,8 @@ const SHUFFLE: f64 = 0.5;
 const SPILL: f64 = 0.3;
 /// In a tight loop, spills lie on the path from one iteration to the next.
 const LOOP_SPILL: f64 = 1.0;
+/// A load and a store in each iteration, and the copies that LLVM makes around them.
+const CARRIED_SPILL: f64 = 2.0;
 const MISPREDICTION: f64 = 4.0;
 /// Instructions over which the core overlaps one pass through a block with the next.
 const WINDOW: f64 = 50.0;
@@ -233,6 +235,10 @@ impl Model<'_> {
                 inst.args.iter().filter_map(|arg| depths.get(arg)).fold(0.0, |a, &b| b.max(a));
             depths.insert(value, ready + self.latency(inst));
             deepest = deepest.max(ready + self.latency(inst));
+        }
+        if is_whole_loop {
+            let carried: f64 = data.params.iter().map(|&param| self.registers(param)).sum();
+            cycles += CARRIED_SPILL * (carried + 2.0 - available).max(0.0);
         }
         let waiting = deepest * instructions / (instructions + WINDOW);
         // Work and waiting overlap only in part.

@@ -4,6 +4,7 @@ pub mod accesses;
 pub mod choice;
 mod cost;
 mod divergence;
+mod fission;
 mod locality;
 pub mod packs;
 mod rules;
