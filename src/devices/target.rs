@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use ferrocl_abi::target::Target;
+use ferrocl_abi::target::{Target, Variant};
 
 use super::cpu::detect::Machine;
 use super::installation;
 
-/// `distro`, `native` or an LLVM CPU name, as `FERROCL_CPU` takes them.
+/// `distro`, `native`, a variant or an LLVM CPU name, as `FERROCL_CPU` takes them.
 const BUILT_FOR: &str = match option_env!("FERROCL_BUILD_CPU") {
     Some(choice) => choice,
     None => "native",
@@ -74,7 +74,10 @@ impl Selection {
         let (mut mode, mut target) = match choice {
             "distro" => (Mode::Distro, detected(machine, None)),
             "" | "native" => (Mode::Native, detected(machine, machine.model)),
-            cpu => (Mode::Forced, forced(machine, cpu)?),
+            name => {
+                let variant = Variant::ALL.into_iter().find(|variant| variant.name() == name);
+                (Mode::Forced, forced(machine, variant.map_or(name, |variant| variant.cpu()))?)
+            }
         };
         if compiler.is_none() {
             mode = Mode::NoCompiler;
@@ -106,7 +109,7 @@ fn forced(machine: &Machine, cpu: &str) -> Result<Target, TargetError> {
 #[cfg(test)]
 mod tests {
     use ferrocl_abi::cpus::Architecture;
-    use ferrocl_abi::target::{Contraction, Variant};
+    use ferrocl_abi::target::Contraction;
 
     use super::*;
 
@@ -136,6 +139,7 @@ mod tests {
         let target = choose("x86-64", "znver3", "znver3").unwrap().target;
         assert_eq!(target.features, ["sse2"]);
         assert_eq!(target.contraction, Contraction::Separate);
+        assert_eq!(choose("sse41", "znver3", "znver3").unwrap().target.variant, Variant::Sse41);
         let refusal = |cpu| choose(cpu, "nehalem", "nehalem").unwrap_err().to_string();
         assert!(refusal("sandybridge").ends_with("this machine lacks avx"));
         assert!(refusal("zen9").contains("`zen9`: LLVM has no CPU of that name"));

@@ -1,10 +1,12 @@
 //! Host memory for buffers, images and shared allocations.
 
 use std::alloc::{self, Layout};
+use std::cmp::Reverse;
 use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
 
+use super::topology::memory_bytes;
 use crate::devices::limits::BUFFER_ALIGNMENT;
 use crate::process::PerProcess;
 use crate::sync::lock;
@@ -19,7 +21,7 @@ const COLOUR_STEP: usize = PAGE + 256;
 
 /// Array libraries make and drop a buffer for each operation, and clearing fresh pages takes as
 /// long as a simple kernel does. So the latest mappings are kept, up to these limits.
-const SPARE_BYTES: usize = 256 << 20;
+static SPARE_BYTES: LazyLock<usize> = LazyLock::new(|| (memory_bytes() / 16) as usize);
 const SPARE_COUNT: usize = 16;
 static SPARES: PerProcess<Mutex<Vec<Mapping>>> = PerProcess::new();
 
@@ -79,12 +81,19 @@ impl Allocation {
         let room =
             bytes.checked_add(COLOURS * COLOUR_STEP)?.checked_next_multiple_of(HUGE_PAGE / 2)?;
         let spare = spares(|spares| {
-            let index = spares.iter().rposition(|spare| spare.room == room)?;
+            let index = best_fit(spares.iter().map(|spare| spare.room), room)?;
             Some(spares.remove(index))
         });
         let mapping = spare.or_else(|| Mapping::new(room))?;
         Some(Self { address: mapping.aligned() + offset, source: Some(Source::Mapping(mapping)) })
     }
+}
+
+/// The index of the least room that suffices and wastes at most a third. Of equals, the latest.
+fn best_fit(rooms: impl Iterator<Item = usize>, needed: usize) -> Option<usize> {
+    let fitting =
+        rooms.enumerate().filter(|&(_, room)| room >= needed && room - needed <= room / 3);
+    fitting.min_by_key(|&(index, room)| (room, Reverse(index))).map(|(index, _)| index)
 }
 
 fn spares<T>(action: impl FnOnce(&mut Vec<Mapping>) -> T) -> T {
@@ -98,13 +107,13 @@ impl Drop for Allocation {
             Some(Source::Heap(layout)) => unsafe {
                 alloc::dealloc(ptr::with_exposed_provenance_mut(self.address), layout);
             },
-            Some(Source::Mapping(mapping)) if mapping.room <= SPARE_BYTES => {
+            Some(Source::Mapping(mapping)) if mapping.room <= *SPARE_BYTES => {
                 // The system takes the pages back if it runs short.
                 mapping.advise(mapping.room, libc::MADV_FREE);
                 spares(|spares| {
                     spares.push(mapping);
                     while spares.len() > SPARE_COUNT
-                        || spares.iter().map(|spare| spare.room).sum::<usize>() > SPARE_BYTES
+                        || spares.iter().map(|spare| spare.room).sum::<usize>() > *SPARE_BYTES
                     {
                         spares.remove(0);
                     }
@@ -158,6 +167,12 @@ impl Drop for Mapping {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_spare_serves_if_it_is_only_a_little_too_large() {
+        let fit = |needed| best_fit([12, 9, 30, 9].into_iter(), needed);
+        assert_eq!([5, 6, 9, 10, 13, 31].map(fit), [None, Some(3), Some(3), Some(0), None, None]);
+    }
 
     #[test]
     fn large_allocations_are_aligned_and_start_in_different_cache_sets() {
