@@ -1,6 +1,7 @@
 """Guards the speed of generated code without timing it, through `ferrocl explain`."""
 
 import json
+import os
 import re
 import subprocess
 from collections.abc import Callable
@@ -170,3 +171,13 @@ def test_a_block_of_sums_stays_in_registers(ferrocl: Path, tmp_path: Path) -> No
     sums = [loop for loop in loops if any("vfmadd" in line for line in loop)]
     assert sums
     assert not any("rsp" in line and "ymm" in line for loop in sums for line in loop)
+
+
+def test_distro_mode_gives_the_code_of_native_mode(ferrocl: Path) -> None:
+    source = Path(__file__).parents[2] / "benches/kernels/black_scholes.cl"
+    command = [ferrocl, "compile", "--emit", "asm", source]
+    distro, native = (
+        subprocess.check_output(command, env=os.environ | {"FERROCL_CPU": mode})
+        for mode in ("distro", "native")
+    )
+    assert distro == native

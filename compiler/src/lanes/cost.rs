@@ -20,6 +20,7 @@ const SHUFFLE: f64 = 0.5;
 const SPILL: f64 = 0.3;
 /// In a tight loop, spills lie on the path from one iteration to the next.
 const LOOP_SPILL: f64 = 1.0;
+const TIGHT_LOOP: usize = 100;
 /// A load and a store in each iteration, and the copies that LLVM makes around them.
 const CARRIED_SPILL: f64 = 2.0;
 const MISPREDICTION: f64 = 4.0;
@@ -197,11 +198,8 @@ impl Model<'_> {
             live += f64::from(self.packet.strips * self.packet.rows);
         }
         let is_whole_loop = self.graph.is_header(block);
-        let spill = if is_whole_loop && self.graph.loop_blocks(block).len() <= 2 {
-            LOOP_SPILL
-        } else {
-            SPILL
-        };
+        let is_tight = || self.graph.loop_blocks(block).len() <= 2 && data.body.len() <= TIGHT_LOOP;
+        let spill = if is_whole_loop && is_tight() { LOOP_SPILL } else { SPILL };
         let available = f64::from(self.available_registers());
         let (mut cycles, mut instructions, mut size, mut deepest) = (0.0, 0.0, 0.0, 0.0f64);
         for &value in &data.body {
@@ -301,7 +299,7 @@ impl Model<'_> {
             _ if inst.op.access().is_some_and(|access| access.space != Space::Shared) => 1.0,
             Some(stride @ ..=512) if bundles_in_block > FEW_STREAMS && self.is_packed(bundle) => {
                 let lines = stride * u64::from(self.packet.columns()) / CACHE_LINE;
-                1.0 + 0.4 * f64::from(lines.max(1).ilog2())
+                1.0 + 0.7 * f64::from(lines.max(1).ilog2())
             }
             Some(..=512) => 1.0,
             // In a loop, lanes that are far apart each walk through memory.

@@ -17,6 +17,7 @@ use crate::ir::*;
 const LONG: usize = 8;
 /// Instructions in a strand that is taken for the common beginning of later ones.
 const COMMON: usize = 32;
+const SPILLS: u32 = 2;
 
 /// A new body for each block that gains from one.
 pub fn reorder(view: View, packs: &Packs) -> Vec<(Block, Vec<Value>)> {
@@ -73,15 +74,15 @@ fn batch(view: View, stretch: &mut [Value], strands: &[Option<usize>]) {
     if stretch.len() < LONG * needs.len() {
         return;
     }
-    let (mut batches, mut number, mut used) = (FxHashMap::default(), 0, 0);
+    // Strands that do not fit even alone still hide each other's latency in pairs.
+    let capped = |need: u32| need.min(available / 2);
+    // A few spills cost less than one more batch, and a short last batch would wait on latency.
+    let total: u32 = needs.iter().map(|need| capped(need.1)).sum();
+    let (count, mut used) = (total.div_ceil(available + SPILLS), 0);
+    let mut batches = FxHashMap::default();
     for (strand, need) in needs {
-        // Strands that do not fit even alone still hide each other's latency in pairs.
-        let need = need.min(available / 2);
-        if used + need > available {
-            (number, used) = (number + 1, 0);
-        }
-        used += need;
-        batches.insert(strand, number);
+        batches.insert(strand, used * count / total.max(1));
+        used += capped(need);
     }
     let batch_of = |strand: &Option<usize>| strand.map_or(0, |strand| batches[&strand]);
     let mut sorted: Vec<_> = strands.iter().map(batch_of).zip(stretch.iter().copied()).collect();
