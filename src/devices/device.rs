@@ -7,6 +7,10 @@ use super::cpu::topology::{self, Domain};
 use super::target::{Selection, TargetError};
 use crate::object::{Object, Ref};
 
+const MIB: u64 = 1 << 20;
+/// Twice the largest allocation that any device must allow.
+const LEAST_MEMORY_MIB: u64 = 64;
+
 pub struct Device {
     /// The `Target`, and the compiler if there is one.
     pub selection: &'static Selection,
@@ -31,13 +35,16 @@ pub enum Partition {
     ByDomain(Domain),
 }
 
+fn positive_variable(name: &str) -> Option<usize> {
+    std::env::var(name).ok()?.parse().ok().filter(|&number| number > 0)
+}
+
 impl Device {
     pub fn root() -> Result<&'static Ref<Self>, &'static TargetError> {
         static ROOT: LazyLock<Result<Ref<Device>, &TargetError>> = LazyLock::new(|| {
             let selection = Selection::current()?;
             let cpus: Arc<[usize]> = topology::allowed_cpus().into();
-            let asked = std::env::var("FERROCL_THREADS").ok().and_then(|text| text.parse().ok());
-            let limit = asked.filter(|&threads| threads > 0).or_else(topology::cpu_quota);
+            let limit = positive_variable("FERROCL_THREADS").or_else(topology::cpu_quota);
             let compute_units = limit.map_or(cpus.len(), |limit| limit.min(cpus.len()));
             let pool = Pool::new(Arc::clone(&cpus), compute_units, false);
             Ok(Object::new(Device { selection, cpus, compute_units, pool, origin: None }))
@@ -54,14 +61,16 @@ impl Device {
         self.selection.compiler().is_some()
     }
 
-    /// Physical memory, or the control group's limit.
+    /// Physical memory, or a lower limit of the control group's or the user's.
     pub fn memory_bytes(&self) -> u64 {
-        static BYTES: LazyLock<u64> = LazyLock::new(topology::memory_bytes);
+        static BYTES: LazyLock<u64> = LazyLock::new(|| {
+            let mib = positive_variable("FERROCL_MEMORY_MIB").map_or(u64::MAX, |mib| mib as u64);
+            topology::memory_bytes().min(mib.max(LEAST_MEMORY_MIB).saturating_mul(MIB))
+        });
         *BYTES
     }
 
     pub fn max_allocation_bytes(&self) -> u64 {
-        const MIB: u64 = 1 << 20;
         self.memory_bytes() / 2 / MIB * MIB
     }
 

@@ -66,6 +66,18 @@ print([len(platform.get_devices(kind)) for kind in (cl.device_type.CPU, cl.devic
     assert run_python(script, FERROCL_DEVICE_TYPE="gpu") == "[0, 1]\n"
 
 
+def test_the_device_can_report_less_memory(run_python: Callable[..., str]) -> None:
+    script = """
+import pyopencl as cl
+device, = cl.get_platforms()[0].get_devices()
+print(device.global_mem_size >> 20, device.max_mem_alloc_size >> 20)
+"""
+    assert run_python(script, FERROCL_MEMORY_MIB="300") == "300 150\n"
+    assert run_python(script, FERROCL_MEMORY_MIB="1") == "64 32\n"
+    for ignored in ("0", "much", str(1 << 60)):
+        assert run_python(script, FERROCL_MEMORY_MIB=ignored) == run_python(script)
+
+
 def test_errors_are_printed_only_on_request() -> None:
     def errors(level: str) -> str:
         command = ["env", f"FERROCL_LOG={level}", sys.executable, "-c", BAD_BUFFER]
