@@ -178,7 +178,7 @@ impl Model<'_> {
     fn block(&self, block: Block, masked: bool) -> (f64, f64) {
         let function = self.function;
         let data = &function.blocks[block];
-        let bundles = bundles(function, block, &self.shapes);
+        let bundles = bundles(function, block, self.shapes);
         let mut last_uses = FxHashMap::default();
         for &value in &data.body {
             last_uses.extend(function[value].args.iter().map(|&arg| (arg, value)));
