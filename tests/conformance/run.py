@@ -115,7 +115,7 @@ class Runner:
             status = self.wait(process, start + self.time_limit)
             log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))
             text = (log.read() + b"\n" + verdict_file.read()).decode(errors="replace")
-        outcome, detail = judge(status, test.verdict.findall(text))
+        outcome, detail = judge(status, [word.lower() for word in test.verdict.findall(text)])
         return Result(test.name, outcome, detail, round(time.monotonic() - start, 2))
 
     def wait(self, process: subprocess.Popen[bytes], deadline: float) -> int | None:

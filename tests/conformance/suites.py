@@ -13,6 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 VERDICT_FILE_VARIABLE = "CL_CONFORMANCE_RESULTS_FILENAME"
+IN_VERDICT_FILE = r'^\t\t"[^"]+": "(pass|fail|skip)"'
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,6 @@ def piglit(folder: Path) -> Iterator[SubTest]:
 
 
 def cts(folder: Path) -> Iterator[SubTest]:
-    verdict = re.compile(r'^\t\t"[^"]+": "(pass|fail|skip)"', re.MULTILINE)
     suites = tomllib.loads(Path(__file__).with_name("suites.toml").read_text())
     missing = [name for name, suite in suites.items() if not (folder / suite["program"]).exists()]
     if len(missing) == len(suites):
@@ -58,6 +58,7 @@ def cts(folder: Path) -> Iterator[SubTest]:
         if name in missing:
             continue
         program = folder / suite["program"]
+        verdict = re.compile(suite.get("verdict", IN_VERDICT_FILE), re.MULTILINE)
         split: Callable[[Path], dict[str, list[str]]] = (
             conversions if name == "conversions" else listed
         )
