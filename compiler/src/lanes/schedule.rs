@@ -17,6 +17,7 @@ use crate::ir::*;
 const LONG: usize = 8;
 /// Instructions in a strand that is taken for the common beginning of later ones.
 const COMMON: usize = 32;
+/// Registers by which a batch may exceed those that there are.
 const SPILLS: u32 = 2;
 
 /// A new body for each block that gains from one.
