@@ -2,6 +2,7 @@
 
 mod api;
 pub mod devices;
+mod environment;
 pub mod object;
 pub mod process;
 pub mod runtime;

@@ -48,6 +48,10 @@ impl Variant {
         }
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|variant| variant.name() == name)
+    }
+
     /// The size of a SIMD register.
     pub const fn vector_bits(self) -> u32 {
         match self {

@@ -128,10 +128,9 @@ pub fn own_target() -> Result<Target> {
 
 /// Reads the value of `--cpu`: a variant's name or LLVM's name for a CPU.
 pub fn parse_cpu(name: &str) -> Result<Target, String> {
-    let variant = Variant::ALL.into_iter().find(|variant| variant.name() == name);
     let cpu =
         || Architecture::ALL.into_iter().find_map(|architecture| architecture.named_target(name));
-    variant.map(Variant::baseline_target).or_else(cpu).ok_or_else(|| {
+    Variant::named(name).map(Variant::baseline_target).or_else(cpu).ok_or_else(|| {
         let variants = Variant::ALL.map(Variant::name).join(", ");
         format!("expected one of {variants}, or LLVM's name for a CPU, such as znver3")
     })

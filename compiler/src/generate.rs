@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
-use crate::ir::{self, Binary, Function, Location, Op, Program, Query, Value};
+use crate::ir::{self, Function, Location, Op, Program, Query, Value};
 use crate::lanes::choice::{self, Choice};
 use crate::vectorize::Style;
 use crate::{Failure, check, frontend, lift, lld, memory, normalize, quick, vectorize, workgroup};
@@ -130,9 +130,8 @@ fn worth_fixing(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> 
     let exits = graph.order.iter().flat_map(|&block| &graph[block].exits);
     let mut pending: Vec<Value> =
         exits.filter_map(|exit| kernel.blocks[exit.0].exit.condition()).collect();
-    let divisions = kernel.instructions().map(|value| &kernel[value]).filter(|inst| {
-        matches!(inst.op, Op::Binary { op, .. } if op.divides() && !(op == Binary::SDiv && inst.ty.is_float()))
-    });
+    let divisions =
+        kernel.instructions().map(|value| &kernel[value]).filter(|inst| inst.divides_integers());
     pending.extend(divisions.map(|inst| inst.args[1]));
     let (homes, mut seen, mut offsets) =
         (kernel.homes(), FxHashSet::default(), FxHashSet::default());

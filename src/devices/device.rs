@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use super::cpu::pool::Pool;
 use super::cpu::topology::{self, Domain};
 use super::target::{Selection, TargetError};
+use crate::environment::variable;
 use crate::object::{Object, Ref};
 
 const MIB: u64 = 1 << 20;
@@ -36,7 +37,7 @@ pub enum Partition {
 }
 
 fn positive_variable(name: &str) -> Option<usize> {
-    std::env::var(name).ok()?.parse().ok().filter(|&number| number > 0)
+    variable(name, "a positive whole number", |text| text.parse().ok().filter(|&number| number > 0))
 }
 
 impl Device {
@@ -63,11 +64,10 @@ impl Device {
 
     /// Physical memory, or a lower limit of the control group's or the user's.
     pub fn memory_bytes(&self) -> u64 {
-        static BYTES: LazyLock<u64> = LazyLock::new(|| {
-            let mib = positive_variable("FERROCL_MEMORY_MIB").map_or(u64::MAX, |mib| mib as u64);
-            topology::memory_bytes().min(mib.max(LEAST_MEMORY_MIB).saturating_mul(MIB))
-        });
-        *BYTES
+        static MIB_ASKED: LazyLock<Option<usize>> =
+            LazyLock::new(|| positive_variable("FERROCL_MEMORY_MIB"));
+        let mib = MIB_ASKED.map_or(u64::MAX, |mib| mib as u64);
+        topology::memory_bytes().min(mib.max(LEAST_MEMORY_MIB).saturating_mul(MIB))
     }
 
     pub fn max_allocation_bytes(&self) -> u64 {

@@ -75,8 +75,7 @@ impl Selection {
             "distro" => (Mode::Distro, detected(machine, None)),
             "" | "native" => (Mode::Native, detected(machine, machine.model)),
             name => {
-                let variant = Variant::ALL.into_iter().find(|variant| variant.name() == name);
-                (Mode::Forced, forced(machine, variant.map_or(name, |variant| variant.cpu()))?)
+                (Mode::Forced, forced(machine, Variant::named(name).map_or(name, |it| it.cpu()))?)
             }
         };
         if compiler.is_none() {

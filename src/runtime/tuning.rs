@@ -1,4 +1,4 @@
-//! The environment variables that steer compilation. `docs/environment.md` lists them.
+//! The environment variables that steer compilation.
 
 use std::str::FromStr;
 use std::sync::LazyLock;
@@ -7,6 +7,7 @@ use std::time::Duration;
 use ferrocl_abi::protocol::Tier;
 
 use super::compiler::Limits;
+use crate::environment::variable;
 
 const MAX_WIDTH: u32 = 256;
 
@@ -71,14 +72,4 @@ impl Tuning {
             },
         }
     }
-}
-
-/// A mistyped value is reported, since it would otherwise seem to have no effect.
-pub fn variable<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-    let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
-    let parsed = value.to_str().and_then(|text| parse(text.trim()));
-    if parsed.is_none() {
-        eprintln!("ferrocl: ignoring {name}={}: expected {expected}", value.display());
-    }
-    parsed
 }

@@ -82,6 +82,12 @@ pub struct Inst {
     pub location: Location,
 }
 
+impl Inst {
+    pub fn divides_integers(&self) -> bool {
+        matches!(self.op, Op::Binary { op, .. } if op.divides()) && !self.ty.is_float()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {
     pub to: Block,

@@ -27,6 +27,11 @@ impl Bundle {
         self.members.last().map_or(0, |last| last.1 + 1)
     }
 
+    /// What a bundle of stores writes, in memory order.
+    pub fn stored_values(&self, function: &Function) -> SmallVec<[Value; 4]> {
+        self.members.iter().map(|member| function[member.0].args[1]).collect()
+    }
+
     pub fn leader_element(&self) -> u32 {
         self.members.iter().find(|member| member.0 == self.leader).map_or(0, |member| member.1)
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::accesses::{Bundle, bundles};
 use super::locality::{CACHE_LINE, streams_by_itself};
-use super::packs::{Members, Packs, Source, operands};
+use super::packs::{Packs, Source};
 use super::{Packet, Scope, Shapes, Stride, View};
 use crate::ir::graph::Graph;
 use crate::ir::*;
@@ -162,7 +162,11 @@ impl Model<'_> {
 
     /// The registers for a row of `value` if it had the type `ty`. A pack's members share theirs.
     fn registers_for(&self, value: Value, ty: Type) -> f64 {
-        let count = self.packs.holding(value).map_or(1, |pack| pack.members.len());
+        self.registers_of_each(ty, self.packs.holding(value).map_or(1, |pack| pack.members.len()))
+    }
+
+    /// One value's share of the registers for a row of `count`, side by side.
+    fn registers_of_each(&self, ty: Type, count: usize) -> f64 {
         f64::from(self.view.registers(ty, count) * self.packet.strips) / count as f64
     }
 
@@ -324,8 +328,7 @@ impl Model<'_> {
         if matches!(self.function[bundle.leader].op, Op::Load(_)) {
             return self.packs.holding(bundle.leader).is_some();
         }
-        let stores: Members = bundle.members.iter().map(|member| member.0).collect();
-        let source = self.packs.source(&operands(self.function, &stores, 1), self.shapes);
+        let source = self.packs.source(&bundle.stored_values(self.function), self.shapes);
         matches!(source, Source::Whole(_))
     }
 
@@ -336,8 +339,7 @@ impl Model<'_> {
         let (size, span) = (i64::from(ty.bytes()), f64::from(bundle.span()));
         let is_packed = self.is_packed(bundle);
         let count = if is_packed { bundle.members.len() } else { 1 };
-        let registers =
-            f64::from(self.view.registers(ty, count) * self.packet.strips) / count as f64;
+        let registers = self.registers_of_each(ty, count);
         let shuffled = if is_packed { 0.0 } else { registers };
         // The thread's own memory is in the first-level cache.
         let is_near = inst.op.access().is_some_and(|access| access.space == Space::Owned);

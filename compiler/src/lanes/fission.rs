@@ -42,10 +42,7 @@ pub fn find(view: View) -> Vec<Division> {
 fn plan(view: View, header: Block) -> Option<Division> {
     let View { function, graph, shapes, .. } = view;
     let (blocks, params) = (graph.loop_blocks(header), &function.blocks[header].params);
-    let registers = |&value: &Value| match shapes[value].known() {
-        Some(_) => 0,
-        None => view.registers(function[value].ty, 1),
-    };
+    let registers = |&value: &Value| view.registers_holding(value);
     let body = || blocks.iter().flat_map(|&block| function.blocks[block].body.iter().copied());
     let mut entries = graph[header].predecessors.iter().filter(|from| !blocks.contains(from));
     let (&before, &[(last, after)]) = (entries.next()?, &graph[header].exits[..]) else {

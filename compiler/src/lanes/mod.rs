@@ -82,6 +82,16 @@ impl View<'_> {
         (bits * self.packet.width * count as u32).div_ceil(self.variant.vector_bits())
     }
 
+    /// The vector registers that hold a value which is in no pack.
+    fn registers_holding(&self, value: Value) -> u32 {
+        match self.shapes[value].known() {
+            Some(_) => 0,
+            None => {
+                self.registers(self.function[value].ty, 1) * self.packet.strips * self.rows(value)
+            }
+        }
+    }
+
     /// The rows that a value is held for.
     fn rows(&self, value: Value) -> u32 {
         if self.shapes[value].rows_differ { self.packet.rows } else { 1 }

@@ -93,10 +93,7 @@ fn batch(view: View, stretch: &mut [Value], strands: &[Option<usize>]) {
 
 /// The most registers that each strand's own values take at once, in the order of the strands.
 fn register_needs(view: View, stretch: &[Value], strands: &[Option<usize>]) -> Vec<(usize, u32)> {
-    let registers = |value: Value| match view.shapes[value].known() {
-        Some(_) => 0,
-        None => view.registers(view.function[value].ty, 1) * view.packet.strips * view.rows(value),
-    };
+    let registers = |value: Value| view.registers_holding(value);
     let mut needs: BTreeMap<usize, (u32, u32)> = BTreeMap::new();
     let mut awaited: FxHashMap<Value, usize> = stretch.iter().map(|&value| (value, 0)).collect();
     // Backwards, a value lives from its last use up to its definition.

@@ -52,7 +52,7 @@ impl Emitter<'_> {
     pub fn operate(&self, inst: &Inst, args: &[Val]) -> Val {
         let b = self.b;
         match inst.op {
-            Op::Binary { op, .. } if op.divides() && !inst.ty.is_float() => {
+            Op::Binary { op, .. } if inst.divides_integers() => {
                 let is_safe = self.function.number(inst.args[1]).is_some_and(|n| n != 0 && n != -1);
                 self.divide(op, args[0], args[1], is_safe && args[1].is_constant())
             }

@@ -3,8 +3,8 @@
 use std::alloc::{self, Layout};
 use std::cmp::Reverse;
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex};
 
 use super::topology::memory_bytes;
 use crate::devices::limits::BUFFER_ALIGNMENT;
@@ -21,7 +21,9 @@ const COLOUR_STEP: usize = PAGE + 256;
 
 /// Array libraries make and drop a buffer for each operation, and clearing fresh pages takes as
 /// long as a simple kernel does. So the latest mappings are kept, up to these limits.
-static SPARE_BYTES: LazyLock<usize> = LazyLock::new(|| (memory_bytes() / 16) as usize);
+fn spare_bytes() -> usize {
+    (memory_bytes() / 16) as usize
+}
 const SPARE_COUNT: usize = 16;
 static SPARES: PerProcess<Mutex<Vec<Mapping>>> = PerProcess::new();
 
@@ -107,13 +109,13 @@ impl Drop for Allocation {
             Some(Source::Heap(layout)) => unsafe {
                 alloc::dealloc(ptr::with_exposed_provenance_mut(self.address), layout);
             },
-            Some(Source::Mapping(mapping)) if mapping.room <= *SPARE_BYTES => {
+            Some(Source::Mapping(mapping)) if mapping.room <= spare_bytes() => {
                 // The system takes the pages back if it runs short.
                 mapping.advise(mapping.room, libc::MADV_FREE);
                 spares(|spares| {
                     spares.push(mapping);
                     while spares.len() > SPARE_COUNT
-                        || spares.iter().map(|spare| spare.room).sum::<usize>() > *SPARE_BYTES
+                        || spares.iter().map(|spare| spare.room).sum::<usize>() > spare_bytes()
                     {
                         spares.remove(0);
                     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fs, mem};
 
 /// Enough for the largest `CONFIG_NR_CPUS`; `cpu_set_t` stops at 1024.
@@ -65,6 +66,11 @@ fn parse_quota(text: &str) -> Option<usize> {
 
 /// Physical memory, or the control group's limit if that is lower.
 pub fn memory_bytes() -> u64 {
+    static BYTES: LazyLock<u64> = LazyLock::new(read_memory_bytes);
+    *BYTES
+}
+
+fn read_memory_bytes() -> u64 {
     // SAFETY: `sysinfo` is plain data that the call fills in.
     let system = unsafe {
         let mut system: libc::sysinfo = mem::zeroed();

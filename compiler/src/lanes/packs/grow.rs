@@ -169,7 +169,6 @@ impl<'a> Grower<'a> {
 
 /// Integer division is left out, since its code depends on each divisor.
 fn is_element_wise(function: &Function, inst: &Inst) -> bool {
-    let divides = matches!(inst.op, Op::Binary { op, .. } if op.divides() && !inst.ty.is_float());
     let has_pointer = inst.args.iter().any(|&arg| function[arg].ty == Type::Ptr);
-    inst.op.is_arithmetic() && !divides && !has_pointer
+    inst.op.is_arithmetic() && !inst.divides_integers() && !has_pointer
 }

@@ -118,8 +118,7 @@ impl Scales<'_> {
     }
 
     fn store(&mut self, bundle: &Bundle, weight: f64) {
-        let stores: Members = bundle.members.iter().map(|member| member.0).collect();
-        let values = operands(self.view.function, &stores, 1);
+        let values = bundle.stored_values(self.view.function);
         match self.packs.source(&values, self.view.shapes) {
             Source::Whole(number) | Source::Swizzled(number) => {
                 let spent = f64::from(self.gather(&values, number));

@@ -4,7 +4,6 @@ use ferrocl_abi::protocol::RemarkKind;
 use ferrocl_abi::target::Variant;
 
 use super::{Moved, Transfer};
-use crate::ir::Value;
 use crate::llvm::{IntPredicate, Opcode, Val};
 use crate::vectorize::addresses::Addresses;
 use crate::vectorize::emitter::Emitter;
@@ -12,8 +11,7 @@ use crate::vectorize::emitter::Emitter;
 impl Emitter<'_> {
     pub(super) fn store_strip(&mut self, moved: Moved, transfer: Transfer) {
         let (b, width, span) = (self.b, self.packet.width, moved.bundle.span());
-        let values: Vec<Value> =
-            moved.bundle.members.iter().map(|m| self.function[m.0].args[1]).collect();
+        let values = moved.bundle.stored_values(self.function);
         let memory = self.in_memory_order(&values, transfer.strip);
         let mut memory = b.reinterpret(memory, moved.element.vector(width * span));
         match (transfer.addresses, transfer.active) {

@@ -14,11 +14,11 @@ pub use self::program::quoted;
 use self::store::{CaptureError, Folder, Store};
 use super::history::History;
 use super::{Tools, announce, file_stem, path_variable};
+use crate::environment::variable;
 use crate::runtime::Kernel;
 use crate::runtime::kernel::Arguments;
 use crate::runtime::launch::Range;
 use crate::runtime::program::KernelCode;
-use crate::runtime::tuning::variable;
 
 const DEFAULT_LIMIT_MIB: u64 = 4096;
 

@@ -25,9 +25,9 @@ use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Call, Executor, LoadedCode};
 use crate::devices::cpu::geometry::{Grid, volume};
 use crate::devices::cpu::pool::{Chunks, Runner};
+use crate::environment::variable;
 use crate::runtime::kernel::{Arguments, Binding};
 use crate::runtime::program::KernelCode;
-use crate::runtime::tuning::variable;
 use crate::runtime::{Failure, Kernel};
 use crate::sync::lock;
 
