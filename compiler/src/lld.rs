@@ -25,6 +25,11 @@ const OPTIONS: &[&str] = &[
     "-znoexecstack",
 ];
 
+/// A shared object is at most this many times its object file, and its own headers. Each symbol,
+/// relocation and gap for alignment that it has stems from one that takes room in the object file.
+const MOST_GROWTH: usize = 6;
+const HEADERS: usize = 8 << 10;
+
 /// lld keeps global state.
 static LINKER: Mutex<()> = Mutex::new(());
 
@@ -34,11 +39,18 @@ pub fn link_shared(object: &[u8]) -> Result<Vec<u8>, Failure> {
     let input = memory_file(object).map_err(failure)?;
     // For a regular file, even one in memory, lld would make a temporary one beside it.
     let (mut reader, writer) = io::pipe().map_err(failure)?;
+    // SAFETY: the descriptor is open, and the command takes no argument.
+    let capacity = unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_GETPIPE_SZ) };
+    let mut read_all = move || {
+        let mut shared = Vec::new();
+        reader.read_to_end(&mut shared).map(|_| shared)
+    };
+    // A thread to empty the pipe would double the time of a small link.
+    if usize::try_from(capacity).is_ok_and(|room| room >= MOST_GROWTH * object.len() + HEADERS) {
+        run(input.into(), writer.into())?;
+        return read_all().map_err(failure);
+    }
     thread::scope(|scope| {
-        let read_all = move || {
-            let mut shared = Vec::new();
-            reader.read_to_end(&mut shared).map(|_| shared)
-        };
         let output = thread::Builder::new().spawn_scoped(scope, read_all).map_err(failure)?;
         run(input.into(), writer.into())?;
         output.join().map_err(|_| failure("its reader panicked"))?.map_err(failure)
