@@ -55,8 +55,12 @@ pub fn normalize(
         return Ok(Normalized { entry, debug });
     }
     if is_debugged || tier == Tier::Quick {
-        let promotion = if is_debugged { "" } else { "sroa," };
-        run(format!("always-inline,function({promotion}{STRUCTURE})"))?;
+        let inlining = if is_debugged {
+            "always-inline"
+        } else {
+            "function(sroa),always-inline,function(sroa)"
+        };
+        run(format!("{inlining},function({STRUCTURE})"))?;
         return Ok(Normalized { entry, debug });
     }
     run(format!("function(sroa),always-inline,globaldce,function({CLEAN},{LOOPS})"))?;
