@@ -11,7 +11,7 @@ use crate::devices::cpu::geometry::{self, Grid, volume};
 use crate::devices::limits;
 use crate::runtime::kernel::Arguments;
 use crate::runtime::program::KernelCode;
-use crate::runtime::tiers::Choice;
+use crate::runtime::tiers::{Choice, optimizing_cycles};
 
 /// A launch of fewer nanoseconds than this is over before a second thread could help.
 pub(super) const ALONE: u64 = 12_000;
@@ -20,6 +20,8 @@ const CHUNK: u64 = 8_000;
 const LEAST_CHUNKS_PER_THREAD: u64 = 2;
 pub(super) const MOST_CHUNKS_PER_THREAD: u64 = 256;
 const CYCLES_PER_NANOSECOND: u64 = 3;
+/// With fewer nanoseconds of quick work ahead, a thread never waits for the optimizer.
+pub(super) const WORTH_WAITING: u64 = 150_000_000;
 
 pub struct Plan {
     pub(super) kernel: Arc<KernelCode>,
@@ -115,6 +117,12 @@ impl Plan {
             && self.range == *range
             && self.choice.better_code().is_none()
             && kernel.tiers.predict_nanoseconds(self.items).is_none_or(|time| time < ALONE)
+    }
+
+    /// Whether a thread with so many nanoseconds of work ahead should leave its core to the optimizer.
+    pub(super) fn is_worth_waiting(&self, ahead: u64) -> bool {
+        let optimizing = optimizing_cycles(self.choice.code()) / CYCLES_PER_NANOSECOND;
+        self.choice.is_quick() && ahead >= WORTH_WAITING.max(optimizing)
     }
 
     pub(super) fn is_small(&self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan};
+use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan, WORTH_WAITING};
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Executor, LoadedCode};
 use crate::devices::cpu::pool::{Chunks, Runner};
@@ -15,8 +15,6 @@ use crate::runtime::error::Failure;
 
 /// About how often, in nanoseconds, a thread looks for better code.
 const LOOK_EVERY: u64 = 500_000;
-/// A thread with this much quick work ahead waits for the optimizer and leaves it the core.
-const WORTH_WAITING: u64 = 150_000_000;
 /// A first work-item that takes less may only have paid for page faults.
 const TELLING_PROBE: u64 = 200_000;
 /// Better code may need more stack than the launch asked for. This much is left beyond that.
@@ -104,7 +102,7 @@ impl Run<'_> {
         let ahead = time.saturating_mul(plan.items - 1) / self.runner.threads() as u64;
         if let Some(better) = &plan.choice.better
             && time >= TELLING_PROBE
-            && ahead >= WORTH_WAITING
+            && plan.is_worth_waiting(ahead)
         {
             better.try_make();
         }
@@ -178,7 +176,7 @@ impl Run<'_> {
         let share = plan.groups() / self.runner.threads() as u64;
         let ahead = per_group.saturating_mul(share.saturating_sub(watch.groups));
         let is_sure = spent >= WORTH_WAITING / 16;
-        if is_sure && ahead >= WORTH_WAITING && plan.choice.is_quick() {
+        if is_sure && plan.is_worth_waiting(ahead) {
             better.try_make();
         }
         (watch.looked, watch.stride) = (nanoseconds(), (LOOK_EVERY / per_group).max(1));

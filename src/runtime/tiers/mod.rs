@@ -39,6 +39,11 @@ const STEADY_CANDIDATES: usize = 4;
 /// Shorter launches than this, in nanoseconds, gain nothing from fixed arguments.
 const SHORTEST_STEADY_LAUNCH: u64 = 10_000;
 
+/// About how long it takes to optimize the kernel that has this quick code.
+pub fn optimizing_cycles(quick: &LoadedCode) -> u64 {
+    quick.object_bytes * OPTIMIZING_CYCLES_PER_BYTE
+}
+
 pub struct Choice {
     current: Arc<Version>,
     /// Would serve better, and hears of the time that the launch takes without it.
@@ -172,8 +177,8 @@ impl Tiers {
         let is_large = || {
             let quick = self.quick.code();
             let cost = quick.map_or(LEAST_ITEM_COST, |code| code.facts.item_cost);
-            let optimizing = quick.map_or(0, |code| code.object_bytes * OPTIMIZING_CYCLES_PER_BYTE);
-            items.saturating_mul(cost) >= PLAINLY_LARGE_CYCLES.max(optimizing)
+            items.saturating_mul(cost)
+                >= PLAINLY_LARGE_CYCLES.max(quick.map_or(0, optimizing_cycles))
         };
         // Sub-groups need LLVM anyway. A second kind of launch gets code that serves all kinds.
         let skips_quick =
