@@ -1,4 +1,4 @@
-// Runs Clang's front end on one source, up to unoptimized IR.
+// Runs Clang's front end on one source, up to unoptimized IR, or on just its preamble.
 #include "files.h"
 
 #include "clang/AST/ASTContext.h"
@@ -8,13 +8,31 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Frontend/MultiplexConsumer.h"
+#include "clang/Frontend/PrecompiledPreamble.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Serialization/PCHContainerOperations.h"
 #include "llvm/IR/Module.h"
 
 using namespace clang;
 
+// What a compilation starts from. `name` and `source` have a NUL after their ends.
+struct Input {
+    const char *const *arguments;
+    size_t argumentCount;
+    const char *name;
+    Bytes source;
+    Files *files;
+};
+
 namespace {
+
+// Code generation picks its target hooks by architecture. The default hooks are SPIR's with plain
+// pointers for images, samplers and events, and with 0 for every null.
+void hideArchitecture(CompilerInstance &clang) {
+    const_cast<llvm::Triple &>(clang.getTarget().getTriple()).setArch(llvm::Triple::UnknownArch);
+}
 
 // Clang emits no body for a C99 inline definition that is a kernel or is `noinline`.
 struct InlineBodyKeeper final : ASTConsumer {
@@ -52,9 +70,7 @@ struct EmitModule final : ASTFrontendAction {
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang,
                                                    StringRef name) override {
-        // Code generation picks its target hooks by architecture. The default hooks are SPIR's
-        // with plain pointers for images, samplers and events, and with 0 for every null.
-        const_cast<llvm::Triple &>(clang.getTarget().getTriple()).setArch(llvm::Triple::UnknownArch);
+        hideArchitecture(clang);
         clang.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(readsClock));
         std::unique_ptr<CodeGenerator> owned = CreateLLVMCodeGen(clang, name, context);
         generator = owned.get();
@@ -70,25 +86,92 @@ struct EmitModule final : ASTFrontendAction {
     }
 };
 
-} // namespace
+// A precompiled preamble forgets the effect of some pragmas, such as those on diagnostics.
+struct PragmaWatcher final : PPCallbacks {
+    const SourceManager &sources;
+    bool &mayForget;
 
-// Gives null on errors. `name` and `source` have a NUL after their ends.
-extern "C" LLVMModuleRef ferrocl_clang_compile(LLVMContextRef context, const char *const *arguments,
-                                               size_t argumentCount, const char *name, Bytes source,
-                                               Files *files, Sink *log, bool *readsClock) {
-    std::string text;
-    llvm::raw_string_ostream stream(text);
+    PragmaWatcher(const SourceManager &sources, bool &mayForget)
+        : sources(sources), mayForget(mayForget) {}
+    void PragmaDirective(SourceLocation place, PragmaIntroducerKind) override {
+        if (sources.isWrittenInBuiltinFile(place))
+            return;
+        const char *start = sources.getCharacterData(place);
+        StringRef line(start, strcspn(start, "\n"));
+        StringRef pragma = line.split("pragma").second.ltrim();
+        mayForget |= !pragma.starts_with("OPENCL") && !pragma.starts_with("once") &&
+                     !pragma.starts_with("unroll");
+    }
+};
+
+struct PreambleWatcher final : PreambleCallbacks, DiagnosticConsumer {
+    bool isUnfit = false;
+
+    void HandleDiagnostic(DiagnosticsEngine::Level, const Diagnostic &) override {
+        isUnfit = true;
+    }
+    void BeforeExecute(CompilerInstance &clang) override {
+        hideArchitecture(clang);
+        Preprocessor &preprocessor = clang.getPreprocessor();
+        preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(isUnfit));
+        preprocessor.addPPCallbacks(
+            std::make_unique<PragmaWatcher>(clang.getSourceManager(), isUnfit));
+    }
+    void HandleTopLevelDecl(DeclGroupRef group) override {
+        InlineBodyKeeper().HandleTopLevelDecl(group);
+    }
+    // The rest of the source would neither be renumbered nor go on counting.
+    void AfterExecute(CompilerInstance &clang) override {
+        const SourceManager &sources = clang.getSourceManager();
+        isUnfit |= sources.getSLocEntry(sources.getMainFileID()).getFile().hasLineDirectives();
+        isUnfit |= clang.getPreprocessor().getCounterValue() != 0;
+    }
+};
+
+// Gives null on errors. The source is left as a file that is not there yet.
+std::shared_ptr<CompilerInvocation> invocationOf(const Input &input, llvm::raw_ostream &log) {
     auto invocation = std::make_shared<CompilerInvocation>();
     DiagnosticOptions defaults;
-    DiagnosticsEngine argumentDiagnostics(DiagnosticIDs::create(), defaults,
-                                          new TextDiagnosticPrinter(stream, defaults));
+    DiagnosticsEngine diagnostics(DiagnosticIDs::create(), defaults,
+                                  new TextDiagnosticPrinter(log, defaults));
+    if (!CompilerInvocation::CreateFromArgs(*invocation, {input.arguments, input.argumentCount},
+                                            diagnostics))
+        return nullptr;
+    auto &inputs = invocation->getFrontendOpts().Inputs;
+    inputs = {FrontendInputFile(input.name, inputs[0].getKind())};
+    return invocation;
+}
+
+// The directives at the start of a source, as far as the last one that includes a file.
+PreambleBounds boundsOf(StringRef source) {
+    LangOptions language;
+    language.LineComment = true;
+    StringRef directives = source.take_front(Lexer::ComputePreamble(source, language).Size);
+    size_t last = directives.rfind("include");
+    if (last == StringRef::npos)
+        return {0, true};
+    return Lexer::ComputePreamble(source, language, directives.take_front(last).count('\n') + 1);
+}
+
+} // namespace
+
+// Gives null on errors. `preamble` is null, or was made of this source's preamble.
+extern "C" LLVMModuleRef ferrocl_clang_compile(LLVMContextRef context, const Input &input,
+                                               const PrecompiledPreamble *preamble, Sink *log,
+                                               bool *readsClock) {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
     EmitModule action(*llvm::unwrap(context));
-    if (CompilerInvocation::CreateFromArgs(*invocation, {arguments, argumentCount},
-                                           argumentDiagnostics)) {
-        auto &inputs = invocation->getFrontendOpts().Inputs;
-        inputs = {FrontendInputFile(llvm::MemoryBufferRef(source.text(), name), inputs[0].getKind())};
+    if (auto invocation = invocationOf(input, stream)) {
+        auto source = llvm::MemoryBuffer::getMemBuffer(input.source.text(), input.name);
+        IntrusiveRefCntPtr<llvm::vfs::FileSystem> files(new RustFileSystem(input.files));
+        invocation->getPreprocessorOpts().RetainRemappedFileBuffers = true;
+        if (preamble)
+            preamble->AddImplicitPreamble(*invocation, files, source.get());
+        else
+            invocation->getPreprocessorOpts().addRemappedFile(input.name, source.get());
         CompilerInstance clang(invocation);
-        clang.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<RustFileSystem>(files));
+        clang.setVirtualFileSystem(files);
         clang.createDiagnostics(new TextDiagnosticPrinter(stream, clang.getDiagnosticOpts()));
         clang.setVerboseOutputStream(stream);
         if (!clang.ExecuteAction(action))
@@ -98,3 +181,25 @@ extern "C" LLVMModuleRef ferrocl_clang_compile(LLVMContextRef context, const cha
     *readsClock = action.readsClock;
     return llvm::wrap(action.module.release());
 }
+
+extern "C" size_t ferrocl_clang_preamble_size(Bytes source) { return boundsOf(source.text()).Size; }
+
+// Gives null for a preamble that has a diagnostic, or that would not have the effect of its text.
+extern "C" PrecompiledPreamble *ferrocl_clang_precompile(const Input &input) {
+    auto invocation = invocationOf(input, llvm::nulls());
+    if (!invocation)
+        return nullptr;
+    auto files = llvm::makeIntrusiveRefCnt<RustFileSystem>(input.files);
+    PreambleWatcher watcher;
+    auto diagnostics = CompilerInstance::createDiagnostics(*files, invocation->getDiagnosticOpts(),
+                                                           &watcher, /*ShouldOwnClient=*/false);
+    auto source = llvm::MemoryBuffer::getMemBuffer(input.source.text(), input.name);
+    auto built = PrecompiledPreamble::Build(
+        *invocation, source.get(), boundsOf(input.source.text()), diagnostics, files,
+        std::make_shared<PCHContainerOperations>(), /*StoreInMemory=*/true, "", watcher);
+    if (!built || watcher.isUnfit)
+        return nullptr;
+    return new PrecompiledPreamble(std::move(*built));
+}
+
+extern "C" void ferrocl_clang_drop_preamble(PrecompiledPreamble *preamble) { delete preamble; }

@@ -10,6 +10,8 @@ struct Files;
 
 // `contents` has a NUL after its end and outlives the compilation. Equal files have equal `id`s.
 extern "C" bool ferrocl_files_read(Files *files, Bytes path, Bytes *contents, uint64_t *id);
+// The same, but only for a file that has been read before.
+extern "C" bool ferrocl_files_recall(Files *files, Bytes path, Bytes *contents, uint64_t *id);
 
 class RustFileSystem final : public llvm::vfs::FileSystem {
     using Status = llvm::vfs::Status;
@@ -39,10 +41,16 @@ class RustFileSystem final : public llvm::vfs::FileSystem {
 public:
     explicit RustFileSystem(Files *files) : files(files) {}
 
-    // Clang opens files and only asks the status of directories. If every directory exists, a
-    // header that is missing with its directory is still looked for, and so becomes a dependency.
+    // Clang asks only the status of directories, and of the files behind a precompiled preamble.
+    // If every directory exists, a header that is missing with its directory is still looked for,
+    // and so becomes a dependency.
     llvm::ErrorOr<Status> status(const llvm::Twine &path) override {
-        return describe(path, Type::directory_file, llvm::hash_value(path.str()), 0);
+        std::string name = path.str();
+        Bytes contents;
+        uint64_t id;
+        if (ferrocl_files_recall(files, Bytes(name), &contents, &id))
+            return describe(name, Type::regular_file, id, contents.size);
+        return describe(name, Type::directory_file, llvm::hash_value(name), 0);
     }
 
     llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
@@ -60,7 +68,6 @@ public:
         return {};
     }
     std::error_code setCurrentWorkingDirectory(const llvm::Twine &) override { return {}; }
-    llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override {
-        return std::make_error_code(std::errc::operation_not_supported);
-    }
+    // So relative paths stay as they are. An error here would crash `OverlayFileSystem`.
+    llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override { return ""; }
 };

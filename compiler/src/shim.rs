@@ -58,18 +58,28 @@ impl Arguments {
     }
 }
 
+/// What a run of Clang starts from. `name` and `source` have a NUL after their ends.
+#[repr(C)]
+pub struct Input<'a> {
+    pub arguments: *const *const c_char,
+    pub argument_count: usize,
+    pub name: *const c_char,
+    pub source: Bytes<'a>,
+    pub files: *mut c_void,
+}
+
 #[expect(improper_ctypes, reason = "C++ only hands a `Sink` back")]
 unsafe extern "C" {
     pub fn ferrocl_clang_compile(
         context: LLVMContextRef,
-        arguments: *const *const c_char,
-        argument_count: usize,
-        name: *const c_char,
-        source: Bytes,
-        files: *mut c_void,
+        input: &Input,
+        preamble: *const c_void,
         log: &mut Sink,
         reads_clock: &mut bool,
     ) -> LLVMModuleRef;
+    pub fn ferrocl_clang_preamble_size(source: Bytes) -> usize;
+    pub fn ferrocl_clang_precompile(input: &Input) -> *mut c_void;
+    pub fn ferrocl_clang_drop_preamble(preamble: *mut c_void);
     pub fn ferrocl_lld_link(
         arguments: *const *const c_char,
         argument_count: usize,

@@ -19,6 +19,8 @@ const ALWAYS: &[&str] = &[
     "-ffp-contract=on",
     "-discard-value-names",
     "-fdebug-compilation-dir=.",
+    // A precompiled preamble names its files in this way.
+    "-fdebug-prefix-map=./=",
     "-main-file-name",
     "<source>",
     "-dwarf-version=4",

@@ -1,9 +1,11 @@
 //! Every file that Clang reads comes from here, so the list of dependencies is complete.
 
+use std::collections::hash_map::Entry;
 use std::ffi::OsStr;
 use std::fs::OpenOptions;
 use std::hash::{BuildHasher, Hash};
 use std::io::Read;
+use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
@@ -22,11 +24,14 @@ const PRELUDE_TEXT: &str =
 /// Where the headers of `clCompileProgram` appear.
 pub const EMBEDDED_DIRECTORY: &str = "<headers>";
 
+/// A file's contents, with a NUL after their end, and a number that tells files apart.
+type Found<'a> = (&'a [u8], u64);
+
 pub struct Files {
     directory: PathBuf,
     embedded: FxHashMap<PathBuf, Text>,
-    /// Kept until Clang is done with them.
-    read: Vec<Text>,
+    /// What each path gave. No file is read twice, so Clang never sees two versions of one.
+    read: FxHashMap<PathBuf, Option<(Text, u64)>>,
     pub dependencies: Vec<Dependency>,
 }
 
@@ -38,28 +43,51 @@ impl Files {
             let path = without_dots(&Path::new(EMBEDDED_DIRECTORY).join(name));
             embedded.entry(path).or_insert_with(|| Text::new(text));
         }
-        let directory = OsStr::from_bytes(directory).into();
-        Self { directory, embedded, read: Vec::new(), dependencies: Vec::new() }
+        let directory = path_of(directory).into();
+        Self { directory, embedded, read: FxHashMap::default(), dependencies: Vec::new() }
     }
 
-    /// The contents, with a NUL after their end, and a number that tells files apart.
-    fn open(&mut self, path: &Path) -> Option<(&[u8], u64)> {
-        if path == Path::new(PRELUDE) {
-            return Some((&PRELUDE_TEXT.as_bytes()[..PRELUDE_TEXT.len() - 1], identity(path)));
-        }
+    /// Reads what an earlier compilation read, for as long as it finds the same.
+    pub fn agree_with(&mut self, earlier: &[Dependency]) -> bool {
+        earlier.iter().enumerate().all(|(index, dependency)| {
+            self.open(path_of(&dependency.path));
+            self.dependencies.get(index) == Some(dependency)
+        })
+    }
+
+    fn open(&mut self, path: &Path) -> Option<Found<'_>> {
         let plain = without_dots(path);
         if self.embedded.contains_key(&plain) || path.starts_with(EMBEDDED_DIRECTORY) {
             return Some((self.embedded.get(&plain)?.bytes(), identity(&plain)));
         }
-        let found = read_regular_file(&self.directory.join(path));
-        self.dependencies.push(Dependency {
-            path: path.as_os_str().as_bytes().to_vec().into(),
-            contents: found.as_ref().map(|(bytes, _)| blake3::hash(bytes)),
-        });
-        let (bytes, id) = found?;
-        self.read.push(Text::new(&bytes));
-        Some((self.read.last()?.bytes(), id))
+        if path != Path::new(PRELUDE)
+            && let Entry::Vacant(entry) = self.read.entry(from_here(path).to_owned())
+        {
+            let found = read_regular_file(&self.directory.join(path));
+            self.dependencies.push(Dependency {
+                path: path.as_os_str().as_bytes().to_vec().into(),
+                contents: found.as_ref().map(|(bytes, _)| blake3::hash(bytes)),
+            });
+            entry.insert(found.map(|(bytes, id)| (Text::new(&bytes), id)));
+        }
+        self.recall(path)
     }
+
+    fn recall(&self, path: &Path) -> Option<Found<'_>> {
+        if path == Path::new(PRELUDE) {
+            return Some((&PRELUDE_TEXT.as_bytes()[..PRELUDE_TEXT.len() - 1], identity(path)));
+        }
+        self.read.get(from_here(path))?.as_ref().map(|(text, id)| (text.bytes(), *id))
+    }
+}
+
+fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// Paths compare alike whatever `.` steps they have, except for a first one.
+fn from_here(path: &Path) -> &Path {
+    path.strip_prefix(".").unwrap_or(path)
 }
 
 fn identity(key: impl Hash) -> u64 {
@@ -91,10 +119,28 @@ fn read_regular_file(path: &Path) -> Option<(Vec<u8>, u64)> {
 extern "C" fn ferrocl_files_read<'a>(
     files: &'a mut Files,
     path: Bytes,
-    contents: &mut std::mem::MaybeUninit<Bytes<'a>>,
-    id: &mut std::mem::MaybeUninit<u64>,
+    contents: &mut MaybeUninit<Bytes<'a>>,
+    id: &mut MaybeUninit<u64>,
 ) -> bool {
-    let Some(found) = files.open(Path::new(OsStr::from_bytes(path.get()))) else { return false };
+    hand_over(files.open(path_of(path.get())), contents, id)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrocl_files_recall<'a>(
+    files: &'a Files,
+    path: Bytes,
+    contents: &mut MaybeUninit<Bytes<'a>>,
+    id: &mut MaybeUninit<u64>,
+) -> bool {
+    hand_over(files.recall(path_of(path.get())), contents, id)
+}
+
+fn hand_over<'a>(
+    found: Option<Found<'a>>,
+    contents: &mut MaybeUninit<Bytes<'a>>,
+    id: &mut MaybeUninit<u64>,
+) -> bool {
+    let Some(found) = found else { return false };
     contents.write(Bytes::new(found.0));
     id.write(found.1);
     true

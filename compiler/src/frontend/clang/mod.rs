@@ -2,7 +2,11 @@
 
 mod command_line;
 mod files;
+mod preamble;
 mod text;
+
+use std::ffi::c_void;
+use std::ptr;
 
 use ferrocl_abi::protocol::CompileRequest;
 use inkwell::context::Context;
@@ -10,41 +14,87 @@ use inkwell::module::Module;
 use inkwell::targets::TargetTriple;
 
 use self::files::Files;
+use self::preamble::Preamble;
 use self::text::Text;
 use super::{TRIPLE, Unit};
 use crate::Failure;
-use crate::shim::{self, Arguments, Bytes, Sink};
+use crate::shim::{self, Arguments, Bytes, Input, Sink};
+
+/// One source, with all that decides what Clang makes of it.
+struct Job<'a> {
+    options: Vec<String>,
+    arguments: Arguments,
+    source: Text,
+    directory: &'a [u8],
+    headers: Vec<(&'a str, &'a [u8])>,
+}
 
 pub fn compile<'c, 'a>(
     context: &'c Context,
-    request: &CompileRequest,
+    request: &'a CompileRequest,
     source: &[u8],
     headers: impl Iterator<Item = (&'a str, &'a [u8])>,
 ) -> Result<Unit<'c>, Failure> {
-    let arguments = Arguments::new(command_line::arguments(request)?)?;
-    let source = Text::new(source);
-    let mut files = Files::new(&request.directory, headers);
-    let (mut log, mut reads_clock) = (Sink::default(), false);
-    // SAFETY: all that is passed outlives the call, and `Text` has a NUL after its end.
-    let module = unsafe {
-        shim::ferrocl_clang_compile(
-            context.raw(),
-            arguments.pointers.as_ptr(),
-            arguments.pointers.len(),
-            c"<source>".as_ptr(),
-            Bytes::new(source.bytes()),
-            (&raw mut files).cast(),
-            &mut log,
-            &mut reads_clock,
-        )
-    };
-    let log = log.into_text();
-    if module.is_null() {
-        return Err(Failure(log));
+    let job = Job::new(request, source, headers.collect())?;
+    // Diagnostics come only from the plain way, so that they never depend on earlier builds.
+    preamble::for_job(&job)
+        .and_then(|(preamble, files)| job.run(context, Some(&preamble), files).ok())
+        .filter(|unit| unit.log.is_empty())
+        .map_or_else(|| job.run(context, None, job.files()), Ok)
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        request: &'a CompileRequest,
+        source: &[u8],
+        headers: Vec<(&'a str, &'a [u8])>,
+    ) -> Result<Self, Failure> {
+        let options = command_line::arguments(request)?;
+        let arguments = Arguments::new(options.iter().map(String::as_str))?;
+        Ok(Self {
+            options,
+            arguments,
+            source: Text::new(source),
+            directory: &request.directory,
+            headers,
+        })
     }
-    // SAFETY: the shim hands over a module of `context`.
-    let module = unsafe { Module::new(module) };
-    // The shim hid the architecture from Clang's code generator.
-    module.set_triple(&TargetTriple::create(TRIPLE));
-    Ok(Unit { module, log, dependencies: files.dependencies, cacheable: !reads_clock })
+
+    fn files(&self) -> Files {
+        Files::new(self.directory, self.headers.iter().copied())
+    }
+
+    fn input(&self, files: &mut Files) -> Input<'_> {
+        Input {
+            arguments: self.arguments.pointers.as_ptr(),
+            argument_count: self.arguments.pointers.len(),
+            name: c"<source>".as_ptr(),
+            source: Bytes::new(self.source.bytes()),
+            files: ptr::from_mut(files).cast::<c_void>(),
+        }
+    }
+
+    fn run<'c>(
+        &self,
+        context: &'c Context,
+        preamble: Option<&Preamble>,
+        mut files: Files,
+    ) -> Result<Unit<'c>, Failure> {
+        let (input, preamble) =
+            (self.input(&mut files), preamble.map_or(ptr::null(), Preamble::raw));
+        let (mut log, mut reads_clock) = (Sink::default(), false);
+        // SAFETY: all that is passed outlives the call, and `Text` has a NUL after its end.
+        let module = unsafe {
+            shim::ferrocl_clang_compile(context.raw(), &input, preamble, &mut log, &mut reads_clock)
+        };
+        let log = log.into_text();
+        if module.is_null() {
+            return Err(Failure(log));
+        }
+        // SAFETY: the shim hands over a module of `context`.
+        let module = unsafe { Module::new(module) };
+        // The shim hid the architecture from Clang's code generator.
+        module.set_triple(&TargetTriple::create(TRIPLE));
+        Ok(Unit { module, log, dependencies: files.dependencies, cacheable: !reads_clock })
+    }
 }
