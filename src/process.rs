@@ -1,5 +1,7 @@
 //! The driver as a guest in a process: state that does not survive `fork`, and its own threads.
 
+use std::fmt::Display;
+use std::io::Write;
 use std::marker::PhantomData;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
@@ -9,6 +11,12 @@ static FORKS: AtomicU32 = AtomicU32::new(0);
 
 extern "C" fn count_fork() {
     FORKS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// Says something to the user, in one write so that threads do not mix their lines. Unlike
+/// `eprintln!`, it does not panic where standard error cannot be written.
+pub fn announce(sentence: impl Display) {
+    _ = io::stderr().write_all(format!("ferrocl: {sentence}\n").as_bytes());
 }
 
 /// A value that each process makes for itself. A forked child leaks its parent's, whose threads

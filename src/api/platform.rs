@@ -1,7 +1,6 @@
 //! The platform, and what loaders ask of a driver.
 
 use std::ffi::c_char;
-use std::io::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,6 +9,7 @@ use super::handle::Kind;
 use super::prelude::*;
 use super::versions::{self, names_and_versions};
 use crate::devices::features;
+use crate::process::announce;
 
 /// The one platform, whose device is none if the target was refused.
 pub struct Platform {
@@ -24,8 +24,7 @@ impl Kind for Platform {
 pub fn platform() -> &'static Ref<Platform> {
     static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
         // Only a setting can cause this, and with no device there is no callback to tell.
-        let tell = |error: &_| _ = writeln!(std::io::stderr(), "ferrocl: {error}");
-        Object::new(Platform { device: Device::root().inspect_err(tell).ok() })
+        Object::new(Platform { device: Device::root().map_err(announce).ok() })
     });
     &PLATFORM
 }

@@ -1,6 +1,5 @@
 //! Contexts.
 
-use std::io::Write;
 use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use super::callbacks::Destructors;
@@ -8,6 +7,7 @@ use super::queue::Queue;
 use super::shared_memory::SharedMemory;
 use crate::devices::Device;
 use crate::object::{Object, Ref};
+use crate::process::announce;
 use crate::sync::lock;
 
 pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
@@ -65,7 +65,7 @@ pub fn report_error(context: Option<&Context>, sentence: &str) {
         std::env::var_os("FERROCL_LOG").is_some_and(|level| !level.is_empty() && level != "off")
     });
     if *LOGS {
-        _ = std::io::stderr().write_all(format!("ferrocl: {sentence}\n").as_bytes());
+        announce(sentence);
     }
     if let Some(callback) = context.and_then(|context| context.on_error.as_ref()) {
         callback(sentence);

@@ -1,5 +1,6 @@
 """What loaders and a process's variables ask of the driver."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -85,3 +86,19 @@ def test_errors_are_printed_only_on_request() -> None:
 
     assert errors("") == ""
     assert f"ferrocl: clCreateBuffer: size is {1 << 60}, and must be from 1 to " in errors("error")
+
+
+def test_a_mistyped_variable_is_reported_if_that_is_possible(
+    run_python: Callable[..., str], tmp_path: Path
+) -> None:
+    script = """
+import os
+import pyopencl as cl
+os.dup2(os.open(os.environ["ERRORS"], os.O_WRONLY | os.O_CREAT), 2)
+print(cl.get_platforms()[0].get_devices()[0].max_compute_units)
+"""
+    errors = tmp_path / "errors"
+    usual = run_python(script, ERRORS=os.devnull)
+    assert run_python(script, ERRORS=str(errors), FERROCL_THREADS="two") == usual
+    assert "ignoring FERROCL_THREADS=two: expected a positive whole number" in errors.read_text()
+    assert run_python(script, ERRORS="/dev/full", FERROCL_THREADS="two") == usual

@@ -8,8 +8,9 @@ use ferrocl_abi::protocol::{CodeSettings, GenerateRequest, Module, Source, Tier}
 use ferrocl_abi::specialization::Specialization;
 
 use super::history::{History, confined};
-use super::{announce, file_stem, short_hash};
+use super::{file_stem, short_hash};
 use crate::devices::target::Selection;
+use crate::process::announce;
 use crate::runtime::toolchain::{BuildFailure, CodeOrder, Ir, Toolchain};
 
 pub struct Dump {

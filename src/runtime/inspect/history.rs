@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use blake3::Hash;
 use ferrocl_abi::protocol::{Dependency, Source};
 
+use crate::process::announce;
 use crate::runtime::toolchain::Ir;
 use crate::sync::lock;
 
@@ -77,7 +78,7 @@ impl Unit {
                 Ok(bytes) if Some(blake3::hash(&bytes)) == dependency.contents => {
                     self.files.push((path, bytes));
                 }
-                _ => super::announce(format_args!("{} changed during a build", path.display())),
+                _ => announce(format_args!("{} changed during a build", path.display())),
             }
         }
         self

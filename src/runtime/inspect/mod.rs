@@ -9,8 +9,6 @@ mod dump;
 mod history;
 pub mod trace;
 
-use std::fmt::Display;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -123,11 +121,6 @@ impl Tools {
 /// Absolute, since the application may change its working directory.
 fn path_variable(name: &str) -> Option<PathBuf> {
     std::path::absolute(std::env::var_os(name)?).ok()
-}
-
-/// Says something to the user, in one write so that threads do not mix their lines.
-fn announce(sentence: impl Display) {
-    _ = std::io::stderr().write_all(format!("ferrocl: {sentence}\n").as_bytes());
 }
 
 /// A kernel's name as part of a file's. In SPIR-V it may be any text.

@@ -20,12 +20,13 @@ use ferrocl_abi::check::{Extent, Site};
 
 use self::report::{Entry, Fault, FaultKind, Step};
 use self::watcher::{Watcher, checked_host_call};
-use super::{Tools, announce, path_variable};
+use super::{Tools, path_variable};
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Call, Executor, LoadedCode};
 use crate::devices::cpu::geometry::{Grid, volume};
 use crate::devices::cpu::pool::{Chunks, Runner};
 use crate::environment::variable;
+use crate::process::announce;
 use crate::runtime::kernel::{Arguments, Binding};
 use crate::runtime::program::KernelCode;
 use crate::runtime::{Failure, Kernel};

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::duration;
 use super::spans::Finished;
-use crate::runtime::inspect::announce;
+use crate::process::announce;
 
 pub enum Log {
     StandardError,

@@ -12,8 +12,7 @@ use std::sync::Mutex;
 use serde_json::{Value, json};
 
 use super::spans::{Finished, QueueLane};
-use crate::process::{PerProcess, nanoseconds};
-use crate::runtime::inspect::announce;
+use crate::process::{PerProcess, announce, nanoseconds};
 use crate::sync::lock;
 
 /// An application that crashes loses the events of about this many nanoseconds.
