@@ -14,7 +14,7 @@ pub struct Submission {
 }
 
 impl Submission {
-    #[inline]
+    #[inline(always)]
     pub fn new(
         command_queue: Handle<Queue>,
         num_events_in_wait_list: cl_uint,
@@ -44,12 +44,12 @@ impl Submission {
     }
 
     #[inline]
-    pub fn submit(self, command: Command) -> Result<()> {
+    pub fn submit(&self, command: Command) -> Result<()> {
         self.submit_and_wait_if(false, command)
     }
 
     #[inline]
-    pub fn submit_and_wait_if(self, blocking: bool, mut command: Command) -> Result<()> {
+    pub fn submit_and_wait_if(&self, blocking: bool, mut command: Command) -> Result<()> {
         // This thread is about to run it.
         command.small |= blocking;
         if is_tracing() {

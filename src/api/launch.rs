@@ -21,7 +21,7 @@ fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
 }
 
 /// No global size means no work-items.
-#[inline]
+#[inline(always)]
 fn range(
     work_dim: cl_uint,
     offset: In<usize>,
@@ -44,8 +44,8 @@ fn range(
     })
 }
 
-#[inline]
-fn submit(submission: Submission, kernel: &Kernel, label: u32, range: &Range) -> Result<()> {
+#[inline(always)]
+fn submit(submission: &Submission, kernel: &Kernel, label: u32, range: &Range) -> Result<()> {
     submission.check_context(&kernel.program.context, "the kernel")?;
     let command = kernel.launch(label, &submission.queue.device, range);
     submission.submit(command.map_err(|error| refusal(kernel, error))?)
@@ -67,7 +67,7 @@ fn enqueue_nd_range_kernel(
         Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
     let kernel = kernel.get()?;
     let range = range(work_dim, global_work_offset, global_work_size, Some(local_work_size))?;
-    submit(submission, &kernel, CL_COMMAND_NDRANGE_KERNEL, &range)
+    submit(&submission, &kernel, CL_COMMAND_NDRANGE_KERNEL, &range)
 }
 
 #[entry_point(clEnqueueTask)]
@@ -81,7 +81,7 @@ fn enqueue_task(
     let submission =
         Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
     let kernel = kernel.get()?;
-    submit(submission, &kernel, CL_COMMAND_TASK, &Range::TASK)
+    submit(&submission, &kernel, CL_COMMAND_TASK, &Range::TASK)
 }
 
 #[entry_point(clGetKernelSuggestedLocalWorkSize, clGetKernelSuggestedLocalWorkSizeKHR)]

@@ -86,6 +86,7 @@ pub(super) struct Place {
 }
 
 impl Event {
+    #[inline(always)]
     fn new(origin: Origin, label: u32, place: Place, small: bool, work: Option<Work>) -> Self {
         let stage =
             if matches!(origin, Origin::User(_)) { Stage::Submitted } else { Stage::Queued };
@@ -110,7 +111,7 @@ impl Event {
         Object::new(Self::new(Origin::User(context), label, place, false, None))
     }
 
-    /// The command is held back until [`Object::release_to_pool`].
+    /// The command is held back until [`Object::release`].
     pub(super) fn command(
         queue: Ref<Queue>,
         label: u32,
@@ -208,6 +209,10 @@ impl Event {
         true
     }
 
+    fn links_unless_ended(&self) -> Option<MutexGuard<'_, Links>> {
+        (!self.has_ended()).then(|| lock(&self.links)).filter(|_| !self.has_ended())
+    }
+
     fn advance(&self, links: &mut Links, stage: Stage) {
         if let Some(times) = &self.times {
             times[stage as usize].store(nanoseconds(), Ordering::Relaxed);
@@ -257,11 +262,9 @@ impl Event {
 
     /// Returns whether the command became ready.
     fn unblock(&self) -> bool {
-        let is_ready = self.blockers.fetch_sub(1, Ordering::AcqRel) == 1;
-        if is_ready {
-            self.advance(&mut lock(&self.links), Stage::Submitted);
-        }
-        is_ready
+        // Whoever holds the last blocker is alone, and can spare the locked instruction.
+        self.blockers.load(Ordering::Acquire) == 1
+            || self.blockers.fetch_sub(1, Ordering::AcqRel) == 1
     }
 
     fn execute(&self, runner: &Runner) -> Option<Failure> {
@@ -270,6 +273,10 @@ impl Event {
         if self.doomed.load(Ordering::Relaxed) {
             drop(links);
             return Some(Failure::Dependency);
+        }
+        // A command that was handed straight on did not pass through `submit`.
+        if self.stage() == Stage::Queued {
+            self.advance(&mut links, Stage::Submitted);
         }
         self.advance(&mut links, Stage::Running);
         drop(links);
@@ -285,27 +292,27 @@ impl Event {
 impl Object<Event> {
     /// Holds this command back until `earlier` has ended.
     pub(super) fn follow(self: &Arc<Self>, earlier: &Event, edge: Edge) {
-        if !earlier.has_ended() {
-            let mut links = lock(&earlier.links);
-            if !earlier.has_ended() {
-                self.blockers.fetch_add(1, Ordering::Relaxed);
-                return links.successors.push((Arc::clone(self), edge));
-            }
-        }
-        if edge == Edge::Need && earlier.failed.load(Ordering::Acquire) {
+        if let Some(mut links) = earlier.links_unless_ended() {
+            self.blockers.fetch_add(1, Ordering::Relaxed);
+            links.successors.push((Arc::clone(self), edge));
+        } else if edge == Edge::Need && earlier.failed.load(Ordering::Acquire) {
             self.doomed.store(true, Ordering::Relaxed);
         }
     }
 
-    /// Lets the command run once all that it follows has ended.
-    pub(super) fn release_to_pool(self: &Arc<Self>) {
-        if self.unblock() {
-            self.submit(self.small);
+    /// Lets the command run once `gate`, and all that it follows, has ended.
+    pub(super) fn release(self: &Arc<Self>, gate: Option<&Ref<Event>>) {
+        match gate.and_then(|gate| gate.links_unless_ended()) {
+            // The gate takes over the blocker that the command began with.
+            Some(mut links) => links.successors.push((Arc::clone(self), Edge::Order)),
+            None if self.unblock() => self.submit(self.small),
+            None => {}
         }
     }
 
     fn submit(self: &Arc<Self>, small: bool) {
         if let Some(queue) = self.queue() {
+            self.advance(&mut lock(&self.links), Stage::Submitted);
             queue.device.pool.submit(Task { small, ..Arc::clone(self).into_task() });
         }
     }

@@ -152,11 +152,11 @@ impl Object<Queue> {
         let event =
             Event::command(Arc::clone(self), command.label, place, command.small, command.work);
 
-        if let Some(gate) = unfinished(&order.gate) {
-            event.follow(&gate, Edge::Order);
+        let gate = unfinished(&order.gate);
+        if gate.is_some() {
             self.device.pool.note_backlog(command.small);
         }
-        if follows_all {
+        if follows_all && !order.loose.is_empty() {
             let loose = order.loose.drain(..).filter_map(|earlier| unfinished(&earlier));
             loose.for_each(|earlier| event.follow(&earlier, Edge::Order));
         }
@@ -174,7 +174,7 @@ impl Object<Queue> {
         drop(order);
 
         needs.iter().for_each(|needed| event.follow(needed, Edge::Need));
-        event.release_to_pool();
+        event.release(gate.as_ref());
         Ok(event)
     }
 

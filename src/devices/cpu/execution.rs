@@ -57,7 +57,7 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(call: &'a Call, grid: &Grid, code: &'a LoadedCode) -> Result<Self, OutOfMemory> {
         let frame = Frame {
             global_size: grid.global,
@@ -113,7 +113,7 @@ struct Scratch {
 thread_local!(static KEPT: Cell<Option<(Allocation, usize)>> = const { Cell::new(None) });
 
 impl Scratch {
-    #[inline]
+    #[inline(always)]
     fn for_frame(frame: &Frame) -> Result<Self, OutOfMemory> {
         let with_margin = |bytes: u64| {
             (bytes as usize).div_ceil(BLOCK_MARGIN).saturating_add(1).saturating_mul(BLOCK_MARGIN)
@@ -133,7 +133,8 @@ impl Scratch {
 impl Drop for Scratch {
     #[inline]
     fn drop(&mut self) {
-        let memory = self.memory.take().filter(|(_, size)| *size <= KEPT_SCRATCH_BYTES);
-        _ = KEPT.try_with(|kept| kept.set(memory));
+        if self.memory.as_ref().is_some_and(|(_, size)| *size <= KEPT_SCRATCH_BYTES) {
+            _ = KEPT.try_with(|kept| kept.set(self.memory.take()));
+        }
     }
 }

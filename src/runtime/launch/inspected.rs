@@ -66,7 +66,7 @@ impl Inspected {
                 CheckedLaunch { tools, checker, kernel, code, call: &plan.call, grid: &plan.grid }
                     .run(runner, &self.extents)
             }
-            None => plan.run(runner),
+            None => plan.run_timed(runner),
         };
         let last = &plan.choice.better_code().unwrap_or(code).facts;
         span.record("tier", tracing::field::debug(last.tier)).record("width", last.width);

@@ -1,6 +1,7 @@
 //! The decisions about a launch: its code, its groups, and how many threads it is worth.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use ferrocl_abi::protocol::Tiling;
 use ferrocl_abi::specialization::{GroupShape, SMALL_ID_LIMIT, Specialization};
@@ -31,6 +32,7 @@ pub struct Plan {
     pub(super) call: Call,
     pub(super) grid: Grid,
     pub(super) pace: Pace,
+    pub(super) runs: AtomicU32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,7 +108,8 @@ impl Plan {
             return Err(LaunchError::PrivateMemory(private_bytes));
         }
         let call = Call { arguments: block, globals, local_bytes, host_call };
-        Ok(Self { kernel: Arc::clone(kernel), range: *range, items, choice, call, grid, pace })
+        let (kernel, runs) = (Arc::clone(kernel), AtomicU32::new(0));
+        Ok(Self { kernel, range: *range, items, choice, call, grid, pace, runs })
     }
 
     /// Only for a small launch is making a plan a cost worth saving.

@@ -17,7 +17,10 @@ use crate::runtime::error::Failure;
 const LOOK_EVERY: u64 = 500_000;
 /// A first work-item that takes less may only have paid for page faults.
 const TELLING_PROBE: u64 = 200_000;
-/// Better code may need more stack than the launch asked for. This much is left beyond that.
+/// A launch of fewer nanoseconds than this is timed once in `TIMED_EVERY` runs.
+const BRIEF: u64 = 2_000;
+const TIMED_EVERY: u32 = 16;
+/// This much stack is left beyond what code needs.
 const SPARE_STACK: usize = 64 << 10;
 
 /// The numbers of the chunks that one thread runs: at least one.
@@ -37,6 +40,40 @@ struct Run<'a> {
 impl Plan {
     #[inline]
     pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        if self.skips_timing() && self.run_untimed() {
+            return Ok(());
+        }
+        self.run_timed(runner)
+    }
+
+    /// Reading the clock is a good part of a brief launch, so only some of its runs are timed.
+    #[inline]
+    fn skips_timing(&self) -> bool {
+        // A count that is lost to a race does no harm.
+        let runs = self.runs.load(Relaxed);
+        self.runs.store(runs.wrapping_add(1), Relaxed);
+        !runs.is_multiple_of(TIMED_EVERY)
+            && self.is_small()
+            && !self.choice.code().facts.has_loops
+            && self.kernel.tiers.predict_nanoseconds(self.items).is_some_and(|time| time < BRIEF)
+    }
+
+    /// Returns false, having run nothing, if this thread lacks the stack or the memory.
+    #[inline]
+    fn run_untimed(&self) -> bool {
+        let code = self.best_code();
+        if !fits_stack(code) {
+            return false;
+        }
+        let Ok(mut executor) = Executor::new(&self.call, &self.grid, code) else { return false };
+        executor.run(0..self.groups());
+        if let Some(better) = &self.choice.better {
+            better.note_launch(BRIEF);
+        }
+        true
+    }
+
+    pub(super) fn run_timed(&self, runner: &Runner) -> Result<(), Failure> {
         let (busy, told) = (AtomicU64::new(0), AtomicU64::new(0));
         let run = Run { plan: self, runner, busy, told, shortage: OnceLock::new() };
         let most_chunks = runner.threads() as u64 * MOST_CHUNKS_PER_THREAD;
@@ -63,11 +100,15 @@ impl Plan {
     fn best_code(&self) -> &LoadedCode {
         let fits = |code: &&LoadedCode| {
             let private_bytes = code.facts.memory.private_bytes(self.grid.local);
-            private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES)
-                && code.stack_bytes() + SPARE_STACK <= stack_left()
+            private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES) && fits_stack(code)
         };
         self.choice.better_code().filter(fits).unwrap_or(self.choice.code())
     }
+}
+
+#[inline]
+fn fits_stack(code: &LoadedCode) -> bool {
+    code.stack_bytes() + SPARE_STACK <= stack_left()
 }
 
 impl Run<'_> {
