@@ -65,7 +65,12 @@ pub fn arithmetic(
         Op::Math(op) => math(b, op, args, ty),
         Op::Offset { scale, .. } => {
             let index = resize(b, args[1], types::I64, true);
-            let bytes = if scale == 1 { index } else { b.ins().imul_imm_s(index, scale) };
+            let bytes = match scale {
+                1 => index,
+                // A shift becomes part of the address.
+                2 | 4 | 8 => b.ins().ishl_imm_u(index, i64::from(scale.ilog2())),
+                _ => b.ins().imul_imm_s(index, scale),
+            };
             b.ins().iadd(args[0], bytes)
         }
         _ => return None,
