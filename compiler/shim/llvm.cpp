@@ -5,6 +5,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -58,4 +59,12 @@ extern "C" bool ferrocl_is_unused(LLVMValueRef global) {
 
 extern "C" void ferrocl_demangle(Bytes symbol, Sink *name) {
     append(name, llvm::demangle(symbol.text()));
+}
+
+// Sets one of LLVM's boolean options, until lld next resets them all. False if there is none.
+extern "C" bool ferrocl_set_option(Bytes name, bool value) {
+    llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name.text());
+    if (option)
+        static_cast<llvm::cl::opt<bool> *>(option)->setValue(value);
+    return option;
 }

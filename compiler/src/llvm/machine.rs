@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 
-use ferrocl_abi::target::Target;
+use ferrocl_abi::target::{Target, Variant};
 use inkwell::OptimizationLevel;
 use inkwell::llvm_sys::LLVMDiagnosticSeverity;
 use inkwell::llvm_sys::core::*;
@@ -16,6 +16,7 @@ use inkwell::targets::{
 
 use super::take_message;
 use crate::Failure;
+use crate::shim::{Bytes, ferrocl_set_option};
 
 fn failure(message: impl ToString) -> Failure {
     Failure(format!("error: LLVM: {}", message.to_string()))
@@ -24,7 +25,7 @@ fn failure(message: impl ToString) -> Failure {
 /// Runs a pipeline written as for `opt -passes`. With no machine, it assumes nothing of the CPU.
 pub fn run_passes(module: &Module, passes: &str, machine: Option<&Machine>) -> Result<(), Failure> {
     let passes = CString::new(passes).map_err(failure)?;
-    let machine = machine.map_or(std::ptr::null_mut(), |machine| machine.0.as_mut_ptr());
+    let machine = machine.map_or(std::ptr::null_mut(), |machine| machine.raw.as_mut_ptr());
     let options = llvm!(LLVMCreatePassBuilderOptions());
     let error = llvm!(LLVMRunPasses(module.as_mut_ptr(), passes.as_ptr(), machine, options));
     llvm!(LLVMDisposePassBuilderOptions(options));
@@ -42,7 +43,10 @@ pub fn verify(module: &Module) -> Result<(), Failure> {
     module.verify().map_err(failure)
 }
 
-pub struct Machine(TargetMachine);
+pub struct Machine {
+    raw: TargetMachine,
+    variant: Variant,
+}
 
 impl Machine {
     /// `tuning` is LLVM features that only steer code generation.
@@ -70,13 +74,13 @@ impl Machine {
                 RelocMode::PIC,
                 CodeModel::Small,
             )
-            .map(Self)
+            .map(|raw| Self { raw, variant: target.variant })
             .ok_or_else(|| failure(format!("no code generator for {}", target.triple)))
     }
 
     pub fn adopt(&self, module: &Module) {
-        module.set_triple(&self.0.get_triple());
-        module.set_data_layout(&self.0.get_target_data().get_data_layout());
+        module.set_triple(&self.raw.get_triple());
+        module.set_data_layout(&self.raw.get_target_data().get_data_layout());
     }
 
     /// Also gives the sum of the sizes of all stack frames.
@@ -103,7 +107,13 @@ impl Machine {
     }
 
     fn write(&self, module: &Module, kind: FileType) -> Result<Vec<u8>, Failure> {
-        Ok(self.0.write_to_memory_buffer(module, kind).map_err(failure)?.as_slice().to_vec())
+        // After instruction selection, LLVM 22 folds a masked load into any user with the same mask.
+        // That may be a shuffle, which then reads the elements that were masked off.
+        let (option, misfolds) = ("disable-spill-fusing", self.variant.has_mask_registers());
+        if !llvm!(ferrocl_set_option(Bytes::new(option.as_bytes()), misfolds)) {
+            return Err(failure(format!("it has no option `{option}`")));
+        }
+        Ok(self.raw.write_to_memory_buffer(module, kind).map_err(failure)?.as_slice().to_vec())
     }
 }
 
@@ -131,23 +141,43 @@ impl Report {
 
 #[cfg(test)]
 mod tests {
-    use ferrocl_abi::target::{Contraction, Variant};
+    use std::sync::{Mutex, MutexGuard};
+
+    use ferrocl_abi::cpus::Architecture;
     use inkwell::context::Context;
+    use inkwell::memory_buffer::MemoryBuffer;
 
     use super::*;
     use crate::llvm::Builder;
 
+    /// With a lock, since LLVM's options belong to the process.
+    fn machine(cpu: &str) -> (Machine, MutexGuard<'static, ()>) {
+        static OPTIONS: Mutex<()> = Mutex::new(());
+        let target = Architecture::X86_64.named_target(cpu).unwrap();
+        (Machine::new(&target, &[], true).unwrap(), OPTIONS.lock().unwrap())
+    }
+
+    #[test]
+    fn a_masked_load_is_not_folded_into_a_shuffle() {
+        let text = c"define <4 x i32> @swap(ptr %from, <4 x i32> %old) {
+            %mask = icmp ne <4 x i32> %old, zeroinitializer
+            %loaded = load <4 x i32>, ptr %from
+            %own = select <4 x i1> %mask, <4 x i32> %loaded, <4 x i32> zeroinitializer
+            %other = shufflevector <4 x i32> %own, <4 x i32> poison, <4 x i32> <i32 1, i32 0, i32 3, i32 2>
+            %new = select <4 x i1> %mask, <4 x i32> %other, <4 x i32> %old
+            ret <4 x i32> %new
+        }";
+        let (context, (machine, _lock)) = (Context::create(), machine("znver4"));
+        let buffer = MemoryBuffer::create_from_memory_range_copy(text.to_bytes_with_nul(), "swap");
+        let module = context.create_module_from_ir(buffer).unwrap();
+        machine.adopt(&module);
+        let assembly = machine.assembly(&module).unwrap();
+        assert!(assembly.contains("vpshufd\t$177, %xmm"), "{assembly}");
+    }
+
     #[test]
     fn an_object_comes_with_the_size_of_its_stack_frames() {
-        let target = Target {
-            triple: "x86_64-unknown-linux-gnu".into(),
-            cpu: "x86-64".into(),
-            tune_cpu: "x86-64".into(),
-            features: Vec::new(),
-            variant: Variant::Sse2,
-            contraction: Contraction::Separate,
-        };
-        let (context, machine) = (Context::create(), Machine::new(&target, &[], true).unwrap());
+        let (context, (machine, _lock)) = (Context::create(), machine("x86-64"));
         let module = context.create_module("frames");
         machine.adopt(&module);
         let b = Builder::new(&module);
