@@ -65,6 +65,11 @@ impl Variant {
         matches!(self, Self::Avx2 | Self::Avx512 | Self::Neon)
     }
 
+    /// Whether masks are registers of their own, and serve every access.
+    pub const fn has_mask_registers(self) -> bool {
+        matches!(self, Self::Avx512)
+    }
+
     /// Whether `floor` and its kin are instructions.
     pub const fn has_rounding(self) -> bool {
         !matches!(self, Self::Sse2)

@@ -130,12 +130,16 @@ def test_a_retry_loop_vectorizes_and_a_spin_lock_does_not(explain: Explain) -> N
     assert explain(f"{word} {lock}")["width"] == 1
 
 
-def innermost_loops(ferrocl: Path, folder: Path, body: str) -> list[list[str]]:
-    """The AVX2 instructions of each loop that has no branch but its own."""
+def assembly_of(ferrocl: Path, folder: Path, body: str, cpu: str) -> str:
     source = folder / "k.cl"
     source.write_text(f"kernel void k({PARAMETERS}) {{\n{IDS}\n{body}\n}}\n")
-    command = [ferrocl, "compile", "--cpu", "avx2", "--emit", "asm", source]
-    assembly = subprocess.check_output(command, text=True)
+    command = [ferrocl, "compile", "--cpu", cpu, "--emit", "asm", source]
+    return subprocess.check_output(command, text=True)
+
+
+def innermost_loops(ferrocl: Path, folder: Path, body: str) -> list[list[str]]:
+    """The AVX2 instructions of each loop that has no branch but its own."""
+    assembly = assembly_of(ferrocl, folder, body, "avx2")
     loops = re.finditer(r"^(\.LBB\w+):.*\n((?:\t[^j].*\n)+)\tj\w+\t\1$", assembly, re.MULTILINE)
     return [loop[2].splitlines() for loop in loops]
 
@@ -171,6 +175,27 @@ def test_a_block_of_sums_stays_in_registers(ferrocl: Path, tmp_path: Path) -> No
     sums = [loop for loop in loops if any("vfmadd" in line for line in loop)]
     assert sums
     assert not any("rsp" in line and "ymm" in line for loop in sums for line in loop)
+
+
+def test_local_atomics_do_not_extract_their_addresses(ferrocl: Path, tmp_path: Path) -> None:
+    body = """local int bins[256];
+        for (int k = 0; k < n; k++) atomic_inc(&bins[(map[k * n + x] * 77 + k) & 255]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[x] = bins[l];"""
+    assembly = assembly_of(ferrocl, tmp_path, body, "avx512")
+    assert "vpmulld" in assembly and "vpextr" not in assembly
+
+
+def test_mask_registers_serve_source_vectors(ferrocl: Path, tmp_path: Path) -> None:
+    body = "if (map[x] > 0) vstore4(vload4(x, in) * n, x, out);"
+    assembly = assembly_of(ferrocl, tmp_path, body, "avx512")
+    assert re.search(r"zmm\d+, .*\(.*\) \{%k\d\}", assembly) and "vextract" not in assembly
+
+
+def test_masks_fit_their_registers(explain: Explain) -> None:
+    body = """if (x < 1 || x >= n - 1) return;
+        out[y * n + x] = in[y * n + x - 1] + in[y * n + x + 1] + in[y * n + x + n];"""
+    assert explain(body, "--local", "64x4", cpu="avx512")["width"] in (16, 32)
 
 
 def test_distro_mode_gives_the_code_of_native_mode(ferrocl: Path) -> None:

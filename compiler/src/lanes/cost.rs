@@ -23,6 +23,9 @@ const LOOP_SPILL: f64 = 1.0;
 const TIGHT_LOOP: usize = 100;
 /// A load and a store in each iteration, and the copies that LLVM makes around them.
 const CARRIED_SPILL: f64 = 2.0;
+const MASK_REGISTERS: f64 = 7.0;
+/// A store, and a load for each access under that mask.
+const MASK_SPILL: f64 = 2.0;
 const MISPREDICTION: f64 = 4.0;
 /// Instructions over which the core overlaps one pass through a block with the next.
 const WINDOW: f64 = 50.0;
@@ -60,9 +63,12 @@ pub fn estimate(
         if let Some(condition) = function.blocks[block].exit.condition() {
             let stays =
                 graph[block].successors.iter().all(|&to| graph[to].in_loop == graph[block].in_loop);
+            let on_data = follows_data(function, data, condition);
             cycles += match control.diverges {
-                true => 0.5 + 2.0 * VECTOR_OP * f64::from(packet.strips * packet.rows),
-                false if stays && follows_data(function, data, condition) => MISPREDICTION,
+                // A loop that ids bound runs mostly without masks.
+                true if !stays && !on_data => model.divergent_branch(),
+                true => model.divergent_branch() + model.mask_spills(),
+                false if stays && on_data => MISPREDICTION,
                 false => 0.5,
             };
         }
@@ -146,6 +152,20 @@ impl Model<'_> {
         repeats * share
     }
 
+    fn strips(&self) -> f64 {
+        (self.packet.strips * self.packet.rows).into()
+    }
+
+    fn divergent_branch(&self) -> f64 {
+        0.5 + 2.0 * VECTOR_OP * self.strips()
+    }
+
+    /// Each strip has a mask from before a branch, and gets one for each side.
+    fn mask_spills(&self) -> f64 {
+        let spilled = (3.0 * self.strips() - MASK_REGISTERS).max(0.0);
+        if self.variant.has_mask_registers() { MASK_SPILL * spilled } else { 0.0 }
+    }
+
     /// Whether `condition` is `outcome` for one local id only.
     fn picks_one_item(&self, condition: Value, outcome: bool) -> bool {
         let inst = &self.function[condition];
@@ -199,7 +219,7 @@ impl Model<'_> {
             let results =
                 self.graph[header].exits.iter().flat_map(|exit| &function.blocks[exit.1].params);
             live += results.map(|&result| self.registers(result)).sum::<f64>();
-            live += f64::from(self.packet.strips * self.packet.rows);
+            live += self.strips();
         }
         let is_whole_loop = self.graph.is_header(block);
         let is_tight = || self.graph.loop_blocks(block).len() <= 2 && data.body.len() <= TIGHT_LOOP;
@@ -351,7 +371,7 @@ impl Model<'_> {
         let scattered = per_lane * (span * size as f64 / 32.0).ceil() + (span - 1.0) * shuffled;
         let strided = |stride: i64| match stride / size {
             -1..=1 => transfer,
-            elements @ 2..=16 if !masked => scattered
+            elements @ 2..=16 if !masked || self.variant.has_mask_registers() => scattered
                 .min(elements as f64 * (transfer + SHUFFLE * shuffled * span.log2().max(1.0))),
             _ => 0.8 * scattered,
         };

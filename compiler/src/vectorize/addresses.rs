@@ -104,6 +104,29 @@ impl Emitter<'_> {
         (0..self.packet.width).map(address).collect()
     }
 
+    /// The same addresses, with each lane's loaded from the stack. On AMD Zen 4, a run of updates
+    /// to memory is eight times as slow if their addresses are extracted from a register.
+    pub fn read_from_stack(&self, addresses: Addresses) -> Addresses {
+        let b = self.b;
+        let reread = |vector: Val| {
+            let (slot, element) = (b.stack_slot(vector.ty()), vector.ty().scalar());
+            b.store(slot, vector);
+            let lane = |lane| {
+                let loaded = b.load(element, b.element(element, slot, b.i32(lane)));
+                loaded.set_volatile(true);
+                loaded
+            };
+            b.vector_of(&(0..self.packet.width).map(lane).collect::<Vec<_>>())
+        };
+        match addresses {
+            Addresses::Strided { .. } => addresses,
+            Addresses::Indexed { base, indices, unit } => {
+                Addresses::Indexed { base, indices: reread(indices), unit }
+            }
+            Addresses::Pointers(pointers) => Addresses::Pointers(reread(pointers)),
+        }
+    }
+
     pub fn pointers(&self, addresses: Addresses) -> Val {
         let b = self.b;
         match addresses {

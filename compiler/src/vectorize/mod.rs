@@ -68,9 +68,8 @@ impl Cpu {
         matches!(self.variant, Variant::Avx2 | Variant::Avx512)
     }
 
-    /// Masks are registers of their own, and serve every access.
     fn has_mask_registers(self) -> bool {
-        self.variant == Variant::Avx512
+        self.variant.has_mask_registers()
     }
 
     fn has_masked_access(self, bits: u32) -> bool {

@@ -166,8 +166,8 @@ impl Emitter<'_> {
         }
         self.remark(inst.location, RemarkKind::Serialized);
         let strip = |strip: u32| {
-            let addresses =
-                self.lane_addresses(self.addresses(inst.args[0], 0, strip), mask.strip(strip));
+            let addresses = self.read_from_stack(self.addresses(inst.args[0], 0, strip));
+            let addresses = self.lane_addresses(addresses, mask.strip(strip));
             let operands: Held =
                 inst.args[1..].iter().map(|&arg| self.vector(arg, strip)).collect();
             let lane = |(lane, address)| {

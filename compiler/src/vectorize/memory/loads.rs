@@ -37,8 +37,14 @@ impl Emitter<'_> {
                 let memory = b.permute(memory, (0..width * period).map(|at| at.min(length - 1)));
                 return self.arrange(moved, memory, period);
             }
-            if let (Some(1), Some(active)) = (period, transfer.active) {
-                return moved.for_all(self.masked_load(moved, first, active));
+            if let (Some(period), Some(active)) = (period, transfer.active) {
+                if period == 1 {
+                    return moved.for_all(self.masked_load(moved, first, active));
+                }
+                if self.unit.cpu.has_mask_registers() {
+                    let wanted = self.accessed_elements(moved, active, period);
+                    return self.arrange(moved, self.load_where(moved, first, wanted), period);
+                }
             }
             if moved.is_native && stride == -moved.size && transfer.active.is_none() {
                 let last = b.offset(first, stride * i64::from(width - 1));
@@ -67,12 +73,7 @@ impl Emitter<'_> {
 
     fn gather(&self, moved: Moved, transfer: Transfer) -> Vec<Val> {
         let (b, cpu, width, span) = (self.b, self.unit.cpu, self.packet.width, moved.bundle.span());
-        let is_strided = matches!(transfer.addresses, Addresses::Strided { .. });
-        let prefers_instruction = transfer.active.is_some() || (cpu.fast_gathers && !is_strided);
-        if cpu.has_gathers()
-            && prefers_instruction
-            && Self::suits_indexed_access(moved, transfer.addresses)
-        {
+        if cpu.has_gathers() && self.suits_indexed_access(moved, transfer) {
             let (ty, pointers) = (moved.element.vector(width), self.pointers(transfer.addresses));
             let active = self.truths(transfer.active.unwrap_or(self.mask_type().ones()));
             let call = b.intrinsic(
@@ -97,16 +98,18 @@ impl Emitter<'_> {
         self.arrange(moved, b.concatenate(&addresses.map(load).collect::<Vec<_>>()), period)
     }
 
+    /// Reads the elements for which `wanted` is true, and no others.
+    fn load_where(&self, moved: Moved, first: Val, wanted: Val) -> Val {
+        let (b, ty) = (self.b, wanted.ty().with_element(moved.element));
+        let call = b.intrinsic("llvm.masked.load", &[ty, first.ty()], &[first, wanted, ty.zero()]);
+        b.align_argument(call, 0, 1);
+        call
+    }
+
     fn masked_load(&mut self, moved: Moved, first: Val, active: Val) -> Val {
         let (b, ty) = (self.b, moved.element.vector(self.packet.width));
         if self.unit.cpu.has_masked_access(8 * moved.size as u32) {
-            let call = b.intrinsic(
-                "llvm.masked.load",
-                &[ty, first.ty()],
-                &[first, self.truths(active), ty.zero()],
-            );
-            b.align_argument(call, 0, 1);
-            return call;
+            return self.load_where(moved, first, self.truths(active));
         }
         let by_lane = |emitter: &mut Self| {
             emitter.copy_lanes(moved.element, emitter.sink, first, active);

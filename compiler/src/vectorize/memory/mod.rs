@@ -207,6 +207,14 @@ impl Emitter<'_> {
         Some(if in_margin { start } else { self.address_or_sink(&[active], start) })
     }
 
+    /// Which of `period` elements for each lane belong to the bundle, and to an active lane.
+    fn accessed_elements(&self, moved: Moved, active: Val, period: u32) -> Val {
+        let (width, span) = (self.packet.width, moved.bundle.span());
+        let truths = self.truths(active);
+        let lane = |at: u32| if at % period < span { at / period } else { width };
+        self.b.shuffle(truths, truths.ty().zero(), (0..width * period).map(lane))
+    }
+
     /// Spares a strip with no active lane a slow access, and gives `idle` for it.
     fn unless_idle(
         &mut self,
@@ -231,9 +239,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// Whether a gather or a scatter instruction can serve.
-    fn suits_indexed_access(moved: Moved, addresses: Addresses) -> bool {
-        let is_near = !matches!(addresses, Addresses::Strided { stride, .. } if stride.unsigned_abs() >= 1 << 24);
-        moved.is_native && moved.size >= 4 && moved.bundle.span() == 1 && is_near
+    /// Whether a gather or a scatter instruction can serve, and beats one access for each lane.
+    fn suits_indexed_access(&self, moved: Moved, transfer: Transfer) -> bool {
+        let is_masked = transfer.active.is_some();
+        let pays = match transfer.addresses {
+            Addresses::Strided { stride, .. } => is_masked && stride.unsigned_abs() < 1 << 24,
+            _ => is_masked || self.unit.cpu.fast_gathers,
+        };
+        pays && moved.is_native && moved.size >= 4 && moved.bundle.span() == 1
     }
 }

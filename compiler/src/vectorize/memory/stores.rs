@@ -28,6 +28,9 @@ impl Emitter<'_> {
                 if let (1, Some(active)) = (span, active) {
                     return self.masked_store(moved, first, memory, active);
                 }
+                if let Some(active) = active.filter(|_| self.unit.cpu.has_mask_registers()) {
+                    return self.store_where(first, memory, self.spread(active, span));
+                }
             }
             (Addresses::Strided { first, stride }, None)
                 if moved.is_native && stride == -moved.size =>
@@ -70,16 +73,18 @@ impl Emitter<'_> {
         self.unit.cpu.variant != Variant::Neon && self.packet.rows == 1 && self.packet.lanes() > 1
     }
 
+    /// Writes the elements for which `wanted` is true, and no others.
+    fn store_where(&self, first: Val, vector: Val, wanted: Val) {
+        let types = [vector.ty(), first.ty()];
+        let call = self.b.intrinsic("llvm.masked.store", &types, &[vector, first, wanted]);
+        self.b.align_argument(call, 1, 1);
+    }
+
     fn masked_store(&mut self, moved: Moved, first: Val, vector: Val, active: Val) {
         let (b, cpu) = (self.b, self.unit.cpu);
         let masked = |emitter: &mut Self| {
             if cpu.has_masked_access(8 * moved.size as u32) {
-                let args = [vector, first, emitter.truths(active)];
-                b.align_argument(
-                    b.intrinsic("llvm.masked.store", &[vector.ty(), first.ty()], &args),
-                    1,
-                    1,
-                );
+                emitter.store_where(first, vector, emitter.truths(active));
             } else {
                 b.store(emitter.sink, vector);
                 emitter.copy_lanes(moved.element, first, emitter.sink, active);
@@ -101,9 +106,7 @@ impl Emitter<'_> {
 
     fn scatter(&self, moved: Moved, transfer: Transfer, memory: Val) {
         let (b, span) = (self.b, moved.bundle.span());
-        if self.unit.cpu.has_mask_registers()
-            && Self::suits_indexed_access(moved, transfer.addresses)
-        {
+        if self.unit.cpu.has_mask_registers() && self.suits_indexed_access(moved, transfer) {
             let pointers = self.pointers(transfer.addresses);
             let args = [memory, pointers, transfer.active.unwrap_or(self.mask_type().ones())];
             return b.align_argument(
