@@ -30,8 +30,8 @@ HELPER real arc_cosine(real x, bool over_pi)
 /* The angle whose tangent, or if `steep` whose cotangent, is `ratio`, from 0 to 1. */
 HELPER real first_quadrant_arc(real ratio, bool steep, bool over_pi)
 {
-    real arc = ratio * atan_ratio(ratio * ratio);
-    arc = over_pi ? arc * (real)M_1_PI : arc;
+    real factor = atan_ratio(ratio * ratio), rounded_off = steep ? -PI_REST / 2 : 0;
+    real arc = over_pi ? ratio * factor * (real)M_1_PI : mul_add(ratio, factor, rounded_off);
     return steep ? HALF_TURN / 2 - arc : arc;
 }
 
