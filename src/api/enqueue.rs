@@ -55,6 +55,9 @@ impl Submission {
         if is_tracing() {
             super::trace::follow(&mut command, &self.queue);
         }
+        if !blocking && self.event.is_null() && self.needs.is_empty() {
+            return Ok(self.queue.enqueue_unwatched(command)?);
+        }
         let event = self.queue.enqueue(command, &self.needs)?;
         if blocking {
             event.wait();

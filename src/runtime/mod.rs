@@ -1,6 +1,7 @@
 //! Contexts, queues, events, memory and programs, with no C handles and no error codes.
 
 mod ahead_of_time;
+mod batch;
 pub mod cache;
 pub mod callbacks;
 mod compiler;

@@ -1,11 +1,12 @@
 //! Command queues, which turn their ordering rules into edges of the command graph.
 
 use std::sync::atomic::{AtomicBool, Ordering, fence};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use smallbox::space::S8;
 use smallbox::{SmallBox, smallbox};
 
+use super::batch::Batch;
 use super::callbacks;
 use super::context::Context;
 use super::error::Failure;
@@ -76,6 +77,8 @@ struct Order {
     gate: Weak<Object<Event>>,
     /// Commands that no later one is known to wait for, apart from the gate.
     loose: Vec<Weak<Object<Event>>>,
+    /// That of the latest command, unless something waits for it.
+    batch: Option<Arc<Batch>>,
 }
 
 fn unfinished(event: &Weak<Object<Event>>) -> Option<Ref<Event>> {
@@ -145,6 +148,36 @@ impl Object<Queue> {
     ) -> Result<Ref<Event>, PoolError> {
         self.device.pool.start()?;
         let mut order = lock(&self.order);
+        order.batch = None;
+        Ok(self.append(order, command, needs))
+    }
+
+    /// For a command that needs no event, and whose own event nobody wants.
+    #[inline]
+    pub fn enqueue_unwatched(self: &Arc<Self>, mut command: Command) -> Result<(), PoolError> {
+        self.device.pool.start()?;
+        let mut order = lock(&self.order);
+        let is_in_stream =
+            command.small && !order.mode.out_of_order && order.gate.strong_count() > 0;
+        if is_in_stream && order.batch.as_ref().is_some_and(|batch| batch.take_on(&mut command)) {
+            self.device.pool.note_backlog(true);
+            return Ok(());
+        }
+        order.batch = None;
+        if let Some(work) = command.work.take_if(|_| is_in_stream) {
+            let (batch, whole) = Batch::beginning_with(command.label, work);
+            (order.batch, command) = (Some(batch), whole);
+        }
+        self.append(order, command, &[]);
+        Ok(())
+    }
+
+    fn append(
+        self: &Arc<Self>,
+        mut order: MutexGuard<Order>,
+        command: Command,
+        needs: &[Ref<Event>],
+    ) -> Ref<Event> {
         let in_order = !order.mode.out_of_order;
         let follows_all = in_order || command.follows_all;
         let place = Place { position: order.enqueued, follows_all, profiled: order.mode.profiling };
@@ -175,12 +208,13 @@ impl Object<Queue> {
 
         needs.iter().for_each(|needed| event.follow(needed, Edge::Need));
         event.release(gate.as_ref());
-        Ok(event)
+        event
     }
 
     /// Blocks until all commands enqueued so far have ended.
     pub fn finish(self: &Arc<Self>) -> Result<(), PoolError> {
-        let order = lock(&self.order);
+        let mut order = lock(&self.order);
+        order.batch = None;
         let (gate, has_loose) = (unfinished(&order.gate), !order.loose.is_empty());
         drop(order);
         if has_loose {

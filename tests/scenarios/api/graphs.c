@@ -162,3 +162,49 @@ SCENARIO(api_random_command_graphs) {
     for (int i = 0; i < QUEUES; i++)
         CHECK(clReleaseCommandQueue(graph.queues[i]));
 }
+
+// Small commands without events may be run together. Each must still run once and in its place,
+// and a failure in its neighbour's wait list must not reach it.
+SCENARIO(api_random_streams_without_events) {
+    Cl cl = shared_cl();
+    const char *source = "kernel void k(global uint *out, uint n) { *out = *out * 31 + n; }";
+    cl_program program = build(cl, source, "");
+    cl_mem buffer = zeroed_buffer(cl, 4);
+    cl_kernel kernel = kernel_on(program, "k", buffer);
+    cl_event failed = CREATE(clCreateUserEvent, cl.context);
+    CHECK(clSetUserEventStatus(failed, -5));
+    cl_uint model = 0, got;
+    for (unsigned round = 0, seed = 1; round < 40; round++) {
+        // Half of the streams are held back until they are whole.
+        cl_event gate = CREATE(clCreateUserEvent, cl.context);
+        CHECK(clEnqueueMarkerWithWaitList(cl.queue, round % 2, round % 2 ? &gate : NULL, NULL));
+        cl_uint seen[200], expected[200], reads = 0;
+        for (cl_uint n = 0; n < COUNT(seen); n++) {
+            int action = rand_r(&seed) % (8 + 4 * round);
+            CHECK(clSetKernelArg(kernel, 1, sizeof n, &n));
+            if (action == 0) {
+                CHECK(clEnqueueTask(cl.queue, kernel, 1, &failed, NULL));
+            } else if (action == 1) {
+                CHECK(clFlush(cl.queue));
+            } else if (action == 2) {
+                expected[reads] = model;
+                CHECK(clEnqueueReadBuffer(cl.queue, buffer, CL_FALSE, 0, 4, &seen[reads++],
+                                          NO_EVENTS));
+            } else {
+                cl_event event;
+                enqueue(cl.queue, kernel, 1, action == 3 ? &event : NULL);
+                model = model * 31 + n;
+                if (action == 3)
+                    CHECK(clReleaseEvent(event));
+            }
+        }
+        CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+        CHECK(clReleaseEvent(gate));
+        read_buffer(cl, buffer, 4, &got);
+        EXPECT(got == model && memcmp(seen, expected, reads * sizeof got) == 0);
+    }
+    CHECK(clReleaseEvent(failed));
+    CHECK(clReleaseKernel(kernel));
+    CHECK(clReleaseMemObject(buffer));
+    CHECK(clReleaseProgram(program));
+}
