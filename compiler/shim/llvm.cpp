@@ -61,10 +61,8 @@ extern "C" void ferrocl_demangle(Bytes symbol, Sink *name) {
     append(name, llvm::demangle(symbol.text()));
 }
 
-// Sets one of LLVM's boolean options, until lld next resets them all. False if there is none.
-extern "C" bool ferrocl_set_option(Bytes name, bool value) {
+// Sets an option as `llc` takes it, until lld next resets them all. False if LLVM refuses it.
+extern "C" bool ferrocl_set_option(Bytes name, Bytes value) {
     llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name.text());
-    if (option)
-        static_cast<llvm::cl::opt<bool> *>(option)->setValue(value);
-    return option;
+    return option && !option->addOccurrence(0, name.text(), value.text());
 }

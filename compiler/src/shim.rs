@@ -94,6 +94,6 @@ unsafe extern "C" {
     pub fn ferrocl_materialize(function: LLVMValueRef, log: &mut Sink) -> bool;
     pub fn ferrocl_finish_loading(module: LLVMModuleRef, log: &mut Sink) -> bool;
     pub fn ferrocl_is_unused(global: LLVMValueRef) -> bool;
-    pub fn ferrocl_set_option(name: Bytes, value: bool) -> bool;
+    pub fn ferrocl_set_option(name: Bytes, value: Bytes) -> bool;
     pub safe fn ferrocl_demangle(symbol: Bytes, name: &mut Sink);
 }

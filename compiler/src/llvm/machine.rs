@@ -43,6 +43,13 @@ pub fn verify(module: &Module) -> Result<(), Failure> {
     module.verify().map_err(failure)
 }
 
+fn set_option(name: &str, value: impl ToString) -> Result<(), Failure> {
+    let value = value.to_string();
+    let is_set =
+        llvm!(ferrocl_set_option(Bytes::new(name.as_bytes()), Bytes::new(value.as_bytes())));
+    if is_set { Ok(()) } else { Err(failure(format!("it refuses the option `{name}={value}`"))) }
+}
+
 pub struct Machine {
     raw: TargetMachine,
     variant: Variant,
@@ -109,10 +116,11 @@ impl Machine {
     fn write(&self, module: &Module, kind: FileType) -> Result<Vec<u8>, Failure> {
         // After instruction selection, LLVM 22 folds a masked load into any user with the same mask.
         // That may be a shuffle, which then reads the elements that were masked off.
-        let (option, misfolds) = ("disable-spill-fusing", self.variant.has_mask_registers());
-        if !llvm!(ferrocl_set_option(Bytes::new(option.as_bytes()), misfolds)) {
-            return Err(failure(format!("it has no option `{option}`")));
-        }
+        set_option("disable-spill-fusing", self.variant.has_mask_registers())?;
+        // Both schedulers are quadratic in a block's accesses. The second gains nothing on a core
+        // that runs out of order.
+        set_option("dag-maps-huge-region", 200)?;
+        set_option("disable-post-ra", true)?;
         Ok(self.raw.write_to_memory_buffer(module, kind).map_err(failure)?.as_slice().to_vec())
     }
 }
