@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan, WORTH_WAITING};
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Executor, LoadedCode};
-use crate::devices::cpu::pool::{Chunks, Runner};
+use crate::devices::cpu::pool::{Chunks, Runner, fits_stack};
 use crate::devices::limits;
-use crate::process::{nanoseconds, stack_left};
+use crate::process::nanoseconds;
 use crate::runtime::error::Failure;
 
 /// About how often, in nanoseconds, a thread looks for better code.
@@ -20,8 +20,6 @@ const TELLING_PROBE: u64 = 200_000;
 /// A launch of fewer nanoseconds than this is timed once in `TIMED_EVERY` runs.
 const BRIEF: u64 = 2_000;
 const TIMED_EVERY: u32 = 16;
-/// This much stack is left beyond what code needs.
-const SPARE_STACK: usize = 64 << 10;
 
 /// The numbers of the chunks that one thread runs: at least one.
 type Claims<'a, 'b> = Chain<Once<u64>, &'a mut Chunks<'b>>;
@@ -62,7 +60,7 @@ impl Plan {
     #[inline]
     fn run_untimed(&self) -> bool {
         let code = self.best_code();
-        if !fits_stack(code) {
+        if !fits_stack(code.stack_bytes()) {
             return false;
         }
         let Ok(mut executor) = Executor::new(&self.call, &self.grid, code) else { return false };
@@ -100,15 +98,11 @@ impl Plan {
     fn best_code(&self) -> &LoadedCode {
         let fits = |code: &&LoadedCode| {
             let private_bytes = code.facts.memory.private_bytes(self.grid.local);
-            private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES) && fits_stack(code)
+            private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES)
+                && fits_stack(code.stack_bytes())
         };
         self.choice.better_code().filter(fits).unwrap_or(self.choice.code())
     }
-}
-
-#[inline]
-fn fits_stack(code: &LoadedCode) -> bool {
-    code.stack_bytes() + SPARE_STACK <= stack_left()
 }
 
 impl Run<'_> {

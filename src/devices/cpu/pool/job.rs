@@ -134,7 +134,7 @@ impl Board {
             if slot.state.fetch_add(1, Acquire) & OPEN != 0 {
                 // SAFETY: the leader keeps the job alive until the slot is closed and empty.
                 let job = unsafe { &*slot.job.load(Relaxed).cast::<Job>() };
-                joined = awaited.is_none_or(|it| it.includes(job.ticket) && fits(job.stack));
+                joined = awaited.is_none_or(|it| it.includes(job.ticket) && fits_stack(job.stack));
                 if joined {
                     on_joining();
                     job.take_part(job.choose_home());
@@ -191,7 +191,7 @@ impl Drop for Posting<'_> {
     }
 }
 
-fn fits(stack: usize) -> bool {
+pub fn fits_stack(stack: usize) -> bool {
     stack_left() >= stack + STACK_MARGIN
 }
 
@@ -216,7 +216,7 @@ impl Runner<'_> {
         if stack > MAX_JOB_STACK {
             return Err(PoolError::Stack(stack));
         }
-        let takes_part = fits(stack);
+        let takes_part = fits_stack(stack);
         if takes_part && (count <= 1 || self.threads() == 1) {
             let all = [Padded((AtomicU64::new(0), count))];
             body(&mut Chunks { segments: &all, current: 0, lowest: 1 });

@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 
-pub use job::Chunks;
+pub use job::{Chunks, fits_stack};
 
 use crate::process::PerProcess;
 use crate::sync::lock;
