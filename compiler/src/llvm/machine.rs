@@ -117,7 +117,7 @@ impl Machine {
         // After instruction selection, LLVM 22 folds a masked load into any user with the same mask.
         // That may be a shuffle, which then reads the elements that were masked off.
         set_option("disable-spill-fusing", self.variant.has_mask_registers())?;
-        // Both schedulers are quadratic in a block's accesses. The second gains nothing on a core
+        // Both schedulers are quadratic in a block's accesses. The second gains little on a core
         // that runs out of order.
         set_option("dag-maps-huge-region", 200)?;
         set_option("disable-post-ra", true)?;

@@ -1,5 +1,5 @@
-"""Programs compare `atan` with their host's to about one ULP, which OpenCL's bound of five would not
-give. Past 1, that takes the part of pi/2 that a float cannot hold."""
+"""Programs compare `atan` with their host's to about one ULP, though OpenCL allows five. Past 1,
+that takes the part of pi/2 that a float cannot hold."""
 
 import numpy as np
 import pyopencl as cl
