@@ -3,10 +3,12 @@
 mod api;
 pub mod devices;
 mod environment;
+pub mod jit;
 pub mod object;
 pub mod process;
 pub mod runtime;
 pub mod sync;
+pub mod tools;
 
-pub use runtime::cache::Cache;
-pub use runtime::toolchain::{BuildFailure, Toolchain};
+pub use jit::cache::Cache;
+pub use jit::toolchain::{BuildFailure, Toolchain};

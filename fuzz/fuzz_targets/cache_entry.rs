@@ -1,6 +1,6 @@
 #![no_main]
 
-use ferrocl::runtime::cache::{decode_entry, encode_entry};
+use ferrocl::jit::cache::{decode_entry, encode_entry};
 use ferrocl_abi::protocol::{Code, Module};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

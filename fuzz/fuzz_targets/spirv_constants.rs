@@ -1,6 +1,6 @@
 #![no_main]
 
-use ferrocl::runtime::program::spirv::specialization_constants;
+use ferrocl::runtime::objects::program::spirv::specialization_constants;
 
 libfuzzer_sys::fuzz_target!(|module: &[u8]| {
     assert!(specialization_constants(module).is_none() || module.len().is_multiple_of(4));

@@ -1,4 +1,4 @@
-//! Generates the C shims of the driver's entry points. `src/api/shim.rs` is what they call.
+//! Generates the C shims of the driver's entry points. `src/api/ffi/shim.rs` is what they call.
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, quote};
@@ -32,7 +32,7 @@ pub fn entry_point(attribute: TokenStream, item: TokenStream) -> TokenStream {
         (true, true) => (quote!(), quote!(-> i32), quote!(outcome.status)),
         (true, false) => (quote!(), quote!(), quote!(let _ = outcome;)),
         (false, true) => (
-            quote!(errcode_ret: crate::api::pointers::Out<i32>),
+            quote!(errcode_ret: crate::api::ffi::pointers::Out<i32>),
             quote!(-> *mut std::ffi::c_void),
             quote!(errcode_ret.write(outcome.status); outcome.pointer),
         ),
@@ -43,7 +43,7 @@ pub fn entry_point(attribute: TokenStream, item: TokenStream) -> TokenStream {
         quote! {
             #[allow(non_snake_case)]
             pub(crate) unsafe extern "C" fn #c_name(#(#names: #types,)* #last_parameter) #output {
-                let outcome = crate::api::shim::call(
+                let outcome = crate::api::ffi::shim::call(
                     stringify!(#c_name),
                     |visit| visit(&[#((stringify!(#names), &#names)),*]),
                     || #rust_name(#(#names),*),

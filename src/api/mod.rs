@@ -1,36 +1,4 @@
-//! The C entry points, a file for each chapter of the specification: check, convert, call.
+//! The OpenCL API, as the application calls it.
 
-mod absent;
-mod buffer;
-mod buffer_commands;
-mod build;
-mod codes;
-mod context;
-mod device;
-mod device_info;
-mod dispatch;
-mod enqueue;
-mod error;
-mod event;
-mod handle;
-mod image;
-mod image_commands;
-mod info;
-mod kernel;
-mod kernel_info;
-mod launch;
-mod memory;
-mod memory_flags;
-mod native_kernel;
-mod platform;
-pub(crate) mod pointers;
-mod prelude;
-mod program;
-mod properties;
-mod queue;
-mod sampler;
-pub(crate) mod shim;
-mod svm;
-mod trace;
-mod usm;
-mod versions;
+mod entry;
+mod ffi;

@@ -1,7 +1,7 @@
 //! The OpenCL constants and structures behind a manifest's words.
 
 use cl3::memory::*;
-use ferrocl::runtime::inspect::capture::manifest::{Addressing, Filter, Image, ImageKind};
+use ferrocl::tools::capture::manifest::{Addressing, Filter, Image, ImageKind};
 
 /// A constant's value, and its name in C.
 pub type Named = (u32, &'static str);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use cl3::memory::{CL_FLOAT, CL_HALF_FLOAT};
-use ferrocl::runtime::inspect::capture::manifest::{Argument, Manifest, Object, Value};
+use ferrocl::tools::capture::manifest::{Argument, Manifest, Object, Value};
 use serde::Serialize;
 
 /// A scalar type of OpenCL C.

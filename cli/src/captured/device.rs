@@ -12,9 +12,7 @@ use cl3::memory::{self, CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE};
 use cl3::platform::{self, CL_PLATFORM_NAME};
 use cl3::types::*;
 use cl3::{context, device, kernel, program, sampler};
-use ferrocl::runtime::inspect::capture::manifest::{
-    Image, ImageKind, Language, MemoryKind, Object, Value,
-};
+use ferrocl::tools::capture::manifest::{Image, ImageKind, Language, MemoryKind, Object, Value};
 
 use super::sources::WrittenUnit;
 use super::{Captured, codes};

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use ferrocl::runtime::inspect::capture::manifest::{
+use ferrocl::tools::capture::manifest::{
     Argument, Image, ImageKind, Language, MemoryKind, Object, Value,
 };
 

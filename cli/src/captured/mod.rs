@@ -13,9 +13,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use ferrocl::runtime::inspect::capture::manifest::{
-    self, Data, Image, Language, Manifest, Object, Unit,
-};
+use ferrocl::tools::capture::manifest::{self, Data, Image, Language, Manifest, Object, Unit};
 use serde::Deserialize;
 
 const MOST_MANIFEST_BYTES: u64 = 256 << 20;

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
-use ferrocl::runtime::inspect::capture::manifest::{Language, Unit};
-use ferrocl::runtime::inspect::capture::quoted;
+use ferrocl::tools::capture::manifest::{Language, Unit};
+use ferrocl::tools::capture::quoted;
 
 use super::Captured;
 

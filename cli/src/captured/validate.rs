@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use anyhow::{Context, Result, ensure};
 use ferrocl::devices::image_format::Format;
-use ferrocl::runtime::inspect::capture::manifest::*;
+use ferrocl::tools::capture::manifest::*;
 use ferrocl_abi::options::BuildOptions;
 
 pub fn manifest(manifest: &Manifest) -> Result<()> {

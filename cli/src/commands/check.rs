@@ -3,7 +3,7 @@ use std::fmt;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use ferrocl::runtime::inspect::check::report::{Entry, Fault};
+use ferrocl::tools::check::report::{Entry, Fault};
 use serde::Serialize;
 
 use super::run::Client;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::LaunchError;
 use crate::devices::cpu::topology;
 use crate::devices::limits;
-use crate::runtime::kernel::{Arguments, Binding};
+use crate::runtime::objects::kernel::{Arguments, Binding};
 
 /// Below this, the size of the cache is not worth looking up.
 const LEAST_STREAM: u64 = 16 << 20;

@@ -6,11 +6,11 @@ use tracing::field::Empty;
 
 use super::{Plan, Range};
 use crate::devices::cpu::pool::Runner;
-use crate::runtime::inspect::Tools;
-use crate::runtime::inspect::capture::Recording;
-use crate::runtime::inspect::check::{self, CheckedLaunch};
-use crate::runtime::kernel::Arguments;
+use crate::runtime::objects::kernel::Arguments;
 use crate::runtime::{Failure, Kernel};
+use crate::tools::Tools;
+use crate::tools::capture::Recording;
+use crate::tools::check::{self, CheckedLaunch};
 
 pub(super) struct Inspected {
     tools: &'static Tools,

@@ -11,17 +11,17 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub(super) use self::host_call::host_call;
+pub(crate) use self::host_call::host_call;
 use self::inspected::Inspected;
 pub(super) use self::plan::Plan;
 pub use self::range::Range;
-use super::inspect;
-use super::kernel::{Binding, Kernel};
-use super::queue::Command;
-use super::toolchain::BuildFailure;
+use super::graph::queue::Command;
+use super::objects::kernel::{Binding, Kernel};
 use crate::devices::{Device, limits};
+use crate::jit::toolchain::BuildFailure;
 use crate::object::Ref;
 use crate::sync::lock;
+use crate::tools;
 
 /// Each sentence follows the kernel's name.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -92,7 +92,7 @@ impl Kernel {
                 Arc::clone(arguments.plan.insert(Arc::new(plan)))
             }
         };
-        if let Some(tools) = inspect::tools() {
+        if let Some(tools) = tools::tools() {
             let small = plan.is_small();
             let launch = Inspected::new(tools, self, arguments, range, plan);
             return Ok(Command::new(label, small, move |runner| {

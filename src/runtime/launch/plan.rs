@@ -10,9 +10,9 @@ use super::{LaunchError, Range, host_call};
 use crate::devices::cpu::execution::Call;
 use crate::devices::cpu::geometry::{self, Grid, volume};
 use crate::devices::limits;
-use crate::runtime::kernel::Arguments;
-use crate::runtime::program::KernelCode;
-use crate::runtime::tiers::{Choice, optimizing_cycles};
+use crate::jit::tiers::{Choice, optimizing_cycles};
+use crate::runtime::objects::kernel::Arguments;
+use crate::runtime::objects::program::KernelCode;
 
 /// A launch of fewer nanoseconds than this is over before a second thread could help.
 pub(super) const ALONE: u64 = 12_000;

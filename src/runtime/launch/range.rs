@@ -5,7 +5,7 @@ use ferrocl_abi::signature::KernelSignature;
 use super::LaunchError;
 use crate::devices::cpu::geometry::{self, Grid, volume};
 use crate::devices::limits;
-use crate::runtime::kernel::group_size_limit;
+use crate::runtime::objects::kernel::group_size_limit;
 
 /// Unused dimensions have a size of 1 and an offset of 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

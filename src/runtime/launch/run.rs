@@ -11,7 +11,7 @@ use crate::devices::cpu::execution::{Executor, LoadedCode};
 use crate::devices::cpu::pool::{Chunks, Runner, fits_stack};
 use crate::devices::limits;
 use crate::process::nanoseconds;
-use crate::runtime::error::Failure;
+use crate::runtime::graph::error::Failure;
 
 /// About how often, in nanoseconds, a thread looks for better code.
 const LOOK_EVERY: u64 = 500_000;

@@ -1,0 +1,74 @@
+//! What all `clEnqueue...` calls share: the queue, the wait list, the event and blocking.
+
+use smallvec::SmallVec;
+
+use super::prelude::*;
+use crate::runtime::Command;
+use crate::tools::is_tracing;
+
+/// A checked queue and wait list, ready for a command.
+pub struct Submission {
+    pub queue: Borrowed<Queue>,
+    needs: SmallVec<[Ref<Event>; 4]>,
+    event: Out<Handle<Event>>,
+}
+
+impl Submission {
+    #[inline(always)]
+    pub fn new(
+        command_queue: Handle<Queue>,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: In<Handle<Event>>,
+        event: Out<Handle<Event>>,
+    ) -> Result<Self> {
+        let mut submission = Self { queue: command_queue.get()?, needs: SmallVec::new(), event };
+        ensure!(
+            event_wait_list.is_null() == (num_events_in_wait_list == 0),
+            CL_INVALID_EVENT_WAIT_LIST,
+            "num_events_in_wait_list is {num_events_in_wait_list} and event_wait_list is \
+             {event_wait_list:?}"
+        );
+        for handle in event_wait_list.slice(num_events_in_wait_list as usize).unwrap_or_default() {
+            let needed = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
+            submission.check_context(Event::context(&needed), "an event in the wait list")?;
+            submission.needs.push(needed.clone());
+        }
+        Ok(submission)
+    }
+
+    #[inline]
+    pub fn check_context(&self, context: &Ref<Context>, what: &str) -> Result<()> {
+        let is_same = *context == self.queue.context;
+        ensure!(is_same, CL_INVALID_CONTEXT, "{what} belongs to another context than the queue");
+        Ok(())
+    }
+
+    #[inline]
+    pub fn submit(&self, command: Command) -> Result<()> {
+        self.submit_and_wait_if(false, command)
+    }
+
+    #[inline]
+    pub fn submit_and_wait_if(&self, blocking: bool, mut command: Command) -> Result<()> {
+        // This thread is about to run it.
+        command.small |= blocking;
+        if is_tracing() {
+            crate::api::ffi::trace::follow(&mut command, &self.queue);
+        }
+        if !blocking && self.event.is_null() && self.needs.is_empty() {
+            return Ok(self.queue.enqueue_unwatched(command)?);
+        }
+        let event = self.queue.enqueue(command, &self.needs)?;
+        if blocking {
+            event.wait();
+            self.queue.take_failure()?;
+            if let Some(failure) = event.failure() {
+                return Err(failure.into());
+            }
+        }
+        if !self.event.is_null() {
+            self.event.write(Handle::give(event));
+        }
+        Ok(())
+    }
+}

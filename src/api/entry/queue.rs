@@ -1,0 +1,178 @@
+//! Command queues, and the commands that only order others.
+
+use super::enqueue::Submission;
+use super::prelude::*;
+use crate::api::ffi::properties;
+use crate::runtime::Command;
+use crate::runtime::graph::queue::Mode;
+
+fn decode(bits: cl_command_queue_properties) -> Result<Mode> {
+    const HOST: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+    const DEVICE: u64 = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    if bits & !HOST != 0 {
+        let is_valid =
+            bits & DEVICE == DEVICE && bits & !(HOST | DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT) == 0;
+        ensure!(is_valid, CL_INVALID_VALUE, "{bits:#x} is not a valid set of queue properties");
+        bail!(CL_INVALID_QUEUE_PROPERTIES, "the device has no device-side queues");
+    }
+    Ok(Mode {
+        out_of_order: bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+        profiling: bits & CL_QUEUE_PROFILING_ENABLE != 0,
+    })
+}
+
+fn encode(mode: Mode) -> cl_command_queue_properties {
+    (u64::from(mode.out_of_order) * CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        | (u64::from(mode.profiling) * CL_QUEUE_PROFILING_ENABLE)
+}
+
+/// A device that belongs to the context.
+pub fn device_in(context: &Context, device: Handle<Device>) -> Result<Ref<Device>> {
+    let object = device.get()?;
+    ensure!(
+        context.has_device(&object),
+        CL_INVALID_DEVICE,
+        "device {device:?} is not in the context"
+    );
+    Ok(object.clone())
+}
+
+#[entry_point(clCreateCommandQueue)]
+fn create_command_queue(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    properties: cl_command_queue_properties,
+) -> Result<Ref<Queue>> {
+    let context = context.get()?;
+    let device = device_in(&context, device)?;
+    Ok(Queue::new(context.clone(), device, decode(properties)?, Vec::new()))
+}
+
+#[entry_point(clCreateCommandQueueWithProperties, clCreateCommandQueueWithPropertiesKHR)]
+fn create_command_queue_with_properties(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    properties: In<cl_queue_properties>,
+) -> Result<Ref<Queue>> {
+    let context = context.get()?;
+    let device = device_in(&context, device)?;
+    let list = properties.properties();
+    let names = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE].map(u64::from);
+    let [bits, size] = properties::parse(&list, names, CL_INVALID_VALUE)?;
+    let mode = decode(bits.unwrap_or(0))?;
+    ensure!(size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for device-side queues");
+    Ok(Queue::new(context.clone(), device, mode, list))
+}
+
+#[entry_point(clRetainCommandQueue)]
+fn retain_command_queue(command_queue: Handle<Queue>) -> Result<()> {
+    command_queue.retain()
+}
+
+#[entry_point(clReleaseCommandQueue)]
+fn release_command_queue(command_queue: Handle<Queue>) -> Result<()> {
+    // The flush that this implies needs no doing: every command starts soon by itself.
+    command_queue.release()
+}
+
+#[entry_point(clGetCommandQueueInfo)]
+fn get_command_queue_info(
+    command_queue: Handle<Queue>,
+    param_name: cl_command_queue_info,
+    param_value_size: usize,
+    param_value: Out<u8>,
+    param_value_size_ret: Out<usize>,
+) -> Result<()> {
+    let queue = command_queue.get()?;
+    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    match param_name {
+        CL_QUEUE_CONTEXT => reply.handle(&queue.context),
+        CL_QUEUE_DEVICE => reply.handle(&queue.device),
+        CL_QUEUE_REFERENCE_COUNT => reply.value::<cl_uint>(reference_count(&queue)),
+        CL_QUEUE_PROPERTIES => reply.value::<cl_command_queue_properties>(encode(queue.mode())),
+        CL_QUEUE_PROPERTIES_ARRAY => reply.array::<cl_queue_properties>(&queue.properties),
+        CL_QUEUE_DEVICE_DEFAULT => reply.optional_handle::<Queue>(None),
+        CL_QUEUE_SIZE => bail!(CL_INVALID_COMMAND_QUEUE, "only a device-side queue has a size"),
+        _ => reply.unknown(param_name),
+    }
+}
+
+#[entry_point(clSetCommandQueueProperty)]
+fn set_command_queue_property(
+    command_queue: Handle<Queue>,
+    properties: cl_command_queue_properties,
+    enable: cl_bool,
+    old_properties: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    let queue = command_queue.get()?;
+    decode(properties)?;
+    let old = encode(queue.mode());
+    let new = if enable == CL_FALSE { old & !properties } else { old | properties };
+    if (old ^ new) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+        queue.finish()?;
+    }
+    queue.set_mode(decode(new)?);
+    old_properties.write(old);
+    Ok(())
+}
+
+#[entry_point(clFlush)]
+fn flush(command_queue: Handle<Queue>) -> Result<()> {
+    command_queue.get()?.flush();
+    Ok(())
+}
+
+#[entry_point(clFinish)]
+fn finish(command_queue: Handle<Queue>) -> Result<()> {
+    // A callback may release the application's last reference meanwhile.
+    let queue = command_queue.get()?.clone();
+    queue.finish()?;
+    Ok(queue.take_failure()?)
+}
+
+#[entry_point(clEnqueueMarkerWithWaitList)]
+fn enqueue_marker_with_wait_list(
+    command_queue: Handle<Queue>,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let follows_all = num_events_in_wait_list == 0;
+    Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?
+        .submit(Command { follows_all, ..Command::empty(CL_COMMAND_MARKER) })
+}
+
+#[entry_point(clEnqueueBarrierWithWaitList)]
+fn enqueue_barrier_with_wait_list(
+    command_queue: Handle<Queue>,
+    num_events_in_wait_list: cl_uint,
+    event_wait_list: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result<()> {
+    let follows_all = num_events_in_wait_list == 0;
+    Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?
+        .submit(Command { follows_all, precedes_all: true, ..Command::empty(CL_COMMAND_BARRIER) })
+}
+
+#[entry_point(clEnqueueMarker)]
+fn enqueue_marker(command_queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result<()> {
+    command_queue.get()?;
+    ensure!(!event.is_null(), CL_INVALID_VALUE, "event is NULL");
+    enqueue_marker_with_wait_list(command_queue, 0, In::NULL, event)
+}
+
+#[entry_point(clEnqueueBarrier)]
+fn enqueue_barrier(command_queue: Handle<Queue>) -> Result<()> {
+    enqueue_barrier_with_wait_list(command_queue, 0, In::NULL, Out::NULL)
+}
+
+#[entry_point(clEnqueueWaitForEvents)]
+fn enqueue_wait_for_events(
+    command_queue: Handle<Queue>,
+    num_events: cl_uint,
+    event_list: In<Handle<Event>>,
+) -> Result<()> {
+    command_queue.get()?;
+    super::event::events(num_events, event_list)?;
+    enqueue_barrier_with_wait_list(command_queue, num_events, event_list, Out::NULL)
+}

@@ -1,0 +1,141 @@
+//! Describes calls and commands for `ferrocl trace`.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::ffi::{c_char, c_void};
+
+use tracing::Span;
+use tracing::field::Empty;
+
+use super::codes;
+use super::shim::{Argument, Arguments};
+use crate::api::entry::prelude::*;
+use crate::devices::image_format::Format;
+use crate::runtime::{Command, Kernel};
+
+/// Longer lists are cut short.
+const MOST_LISTED: usize = 16;
+
+thread_local!(static CALL: Cell<&'static str> = const { Cell::new("") });
+
+#[cold]
+pub fn begin(name: &'static str, arguments: Arguments) -> Span {
+    // The loader makes a few hundred of these for itself.
+    if name.starts_with("clIcd") {
+        return Span::none();
+    }
+    CALL.set(name);
+    let described: Vec<_> = arguments
+        .iter()
+        .map(|&(name, value)| format!("{name}={}", describe(name, value, arguments)))
+        .collect();
+    let arguments = described.join(", ");
+    tracing::info_span!("call", name, arguments, result = Empty, reason = Empty)
+}
+
+#[cold]
+pub fn end(span: Option<Span>, arguments: Arguments, pointer: *mut c_void, error: Option<&Error>) {
+    let Some(span) = span else { return };
+    let event = find::<Out<Handle<Event>>>(arguments, "event");
+    let result = match error {
+        Some(error) => {
+            span.record("reason", &*error.sentence);
+            codes::error_name(error.code).map_or_else(|| error.code.to_string(), Into::into)
+        }
+        None => {
+            let made = (!pointer.is_null()).then(|| format!(", {pointer:p}"));
+            let event =
+                event.and_then(|it| it.as_input().read()).map(|it| format!(", event {it:?}"));
+            format!("CL_SUCCESS{}{}", made.unwrap_or_default(), event.unwrap_or_default())
+        }
+    };
+    span.record("result", result);
+}
+
+/// Gives a command's work a span, named after the call that enqueues it.
+#[cold]
+pub fn follow(command: &mut Command, queue: &Ref<Queue>) {
+    let (name, queue) = (CALL.get(), Handle::of(queue).address());
+    if let Some(mut work) = command.work.take() {
+        let traced = Command::new(command.label, command.small, move |runner| {
+            tracing::info_span!("command", name, queue).in_scope(|| work(runner))
+        });
+        command.work = traced.work;
+    }
+}
+
+fn find<T: Any + Copy>(arguments: Arguments, name: &str) -> Option<T> {
+    let value: &dyn Any = arguments.iter().find(|it| it.0 == name)?.1;
+    value.downcast_ref().copied()
+}
+
+fn describe(name: &str, value: &dyn Argument, all: Arguments) -> String {
+    let plain = format!("{value:?}");
+    match contents(name, all) {
+        Some(contents) => contents,
+        None if plain == "None" => "NULL".into(),
+        None => plain,
+    }
+}
+
+/// What is more telling than an argument's number or address. Only such memory is read as the
+/// call obliges the application to provide.
+fn contents(name: &str, all: Arguments) -> Option<String> {
+    let count = |name| Some(find::<cl_uint>(all, name)? as usize);
+    let kernel = || find::<Handle<Kernel>>(all, "kernel")?.try_get();
+    let argument = || kernel()?.signature().arguments.get(count("arg_index")?).cloned();
+    if let Some(text) = find::<In<c_char>>(all, name) {
+        return Some(format!("{:?}", text.string()?.to_string_lossy()));
+    }
+    if let Some(triple) = find::<In<[usize; 3]>>(all, name) {
+        return Some(format!("{:?}", triple.read()?));
+    }
+    if let Some(format) = find::<In<Format>>(all, name) {
+        return format.read().map(|it| format!("{{{:#x}, {:#x}}}", it.order, it.data_type));
+    }
+    Some(match name {
+        "global_work_offset" | "global_work_size" | "local_work_size" => {
+            list(find::<In<usize>>(all, name)?, count("work_dim").filter(|&it| it <= 3)?)?
+        }
+        "event_wait_list" => {
+            list(find::<In<Handle<Event>>>(all, name)?, count("num_events_in_wait_list")?)?
+        }
+        "event_list" => list(find::<In<Handle<Event>>>(all, name)?, count("num_events")?)?,
+        "devices" | "device_list" => {
+            list(find::<In<Handle<Device>>>(all, name)?, count("num_devices")?)?
+        }
+        "kernel" => format!("{:?} {:?}", Handle::of(&*kernel()?), kernel()?.signature().name),
+        "arg_index" => format!("{} {:?}", count(name)?, argument()?.name),
+        "arg_value" => {
+            let argument = argument()?;
+            let size = find::<usize>(all, "arg_size").filter(|&it| it == argument.size as usize)?;
+            number(&argument.type_name, find::<In<u8>>(all, name)?.slice(size)?)?
+        }
+        "param_name" => {
+            let code = find(all, name)?;
+            codes::query_name(code).map_or_else(|| format!("{code:#x}"), Into::into)
+        }
+        "flags" | "map_flags" | "properties" | "device_type" => {
+            format!("{:#x}", find::<u64>(all, name)?)
+        }
+        _ => return None,
+    })
+}
+
+fn list<T: std::fmt::Debug>(items: In<T>, count: usize) -> Option<String> {
+    let shown = format!("{:?}", items.slice(count.min(MOST_LISTED))?);
+    Some(if count > MOST_LISTED { shown.replace(']', ", ...]") } else { shown })
+}
+
+/// The value of a scalar, or of a handle.
+fn number(type_name: &str, bytes: &[u8]) -> Option<String> {
+    let spare = 64u32.checked_sub(8 * u32::try_from(bytes.len()).ok()?).filter(|&it| it < 64)?;
+    let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    Some(match type_name {
+        "float" => format!("&{:?}", f32::from_bits(bits as u32)),
+        "double" => format!("&{:?}", f64::from_bits(bits)),
+        "char" | "short" | "int" | "long" => format!("&{}", (bits << spare) as i64 >> spare),
+        "uchar" | "ushort" | "uint" | "ulong" => format!("&{bits}"),
+        _ => format!("&{bits:#x}"),
+    })
+}

@@ -1,0 +1,341 @@
+//! Events, the nodes of the command graph.
+//!
+//! An event is owned by the events that it waits for, then by the pool, and owns only events that
+//! wait for it. A command runs, or fails, once all that it waits for has ended. Nothing recurses
+//! along the graph: an event that ends hands its successors to the pool.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+
+use smallvec::SmallVec;
+
+use super::error::Failure;
+use super::queue::{Queue, Work};
+use crate::devices::cpu::pool::{Awaited, PoolError, Runnable, Runner, Task, Ticket};
+use crate::object::{Object, Ref};
+use crate::process::nanoseconds;
+use crate::runtime::objects::callbacks::{self, Callback};
+use crate::runtime::objects::context::{Context, report_error};
+use crate::sync::lock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Queued,
+    Submitted,
+    Running,
+    /// Complete or failed.
+    Ended,
+}
+
+enum Origin {
+    Queue(Ref<Queue>),
+    User(Ref<Context>),
+}
+
+pub struct Event {
+    origin: Origin,
+    /// What the API calls this kind of command.
+    pub label: u32,
+    position: u64,
+    /// Whether the command waits for all earlier ones of its queue.
+    follows_all: bool,
+    small: bool,
+    /// Written under the lock of `links`.
+    stage: AtomicU8,
+    /// Events yet to end, plus one while the command is being enqueued.
+    blockers: AtomicUsize,
+    doomed: AtomicBool,
+    failed: AtomicBool,
+    /// When each stage was reached, if the queue profiles.
+    times: Option<Box<[AtomicU64; 4]>>,
+    links: Mutex<Links>,
+    ended: Condvar,
+}
+
+#[derive(Default)]
+struct Links {
+    work: Option<Work>,
+    successors: Successors,
+    has_sleepers: bool,
+    rare: Option<Box<Rare>>,
+}
+
+/// Kept apart so that the usual event is small.
+#[derive(Default)]
+struct Rare {
+    callbacks: Vec<(Stage, Callback)>,
+    failure: Option<Failure>,
+}
+
+type Successors = SmallVec<[(Ref<Event>, Edge); 1]>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Edge {
+    /// From the order of a queue.
+    Order,
+    /// From a wait list: a failure passes along it.
+    Need,
+}
+
+/// A command's place in its queue.
+pub(crate) struct Place {
+    pub position: u64,
+    pub follows_all: bool,
+    pub profiled: bool,
+}
+
+impl Event {
+    #[inline(always)]
+    fn new(origin: Origin, label: u32, place: Place, small: bool, work: Option<Work>) -> Self {
+        let stage =
+            if matches!(origin, Origin::User(_)) { Stage::Submitted } else { Stage::Queued };
+        Self {
+            origin,
+            label,
+            position: place.position,
+            follows_all: place.follows_all,
+            small,
+            stage: AtomicU8::new(stage as u8),
+            blockers: AtomicUsize::new(1),
+            doomed: AtomicBool::new(false),
+            failed: AtomicBool::new(false),
+            times: place.profiled.then(|| Box::new([nanoseconds(), 0, 0, 0].map(AtomicU64::new))),
+            links: Mutex::new(Links { work, ..Links::default() }),
+            ended: Condvar::new(),
+        }
+    }
+
+    pub fn user(context: Ref<Context>, label: u32) -> Ref<Self> {
+        let place = Place { position: 0, follows_all: false, profiled: false };
+        Object::new(Self::new(Origin::User(context), label, place, false, None))
+    }
+
+    /// The command is held back until [`Object::release`].
+    pub(crate) fn command(
+        queue: Ref<Queue>,
+        label: u32,
+        place: Place,
+        small: bool,
+        work: Option<Work>,
+    ) -> Ref<Self> {
+        Object::new(Self::new(Origin::Queue(queue), label, place, small, work))
+    }
+
+    /// None for a user event.
+    pub fn queue(&self) -> Option<&Ref<Queue>> {
+        match &self.origin {
+            Origin::Queue(queue) => Some(queue),
+            Origin::User(_) => None,
+        }
+    }
+
+    pub fn context(&self) -> &Ref<Context> {
+        match &self.origin {
+            Origin::Queue(queue) => &queue.context,
+            Origin::User(context) => context,
+        }
+    }
+
+    pub fn stage(&self) -> Stage {
+        const STAGES: [Stage; 4] = [Stage::Queued, Stage::Submitted, Stage::Running, Stage::Ended];
+        STAGES[usize::from(self.stage.load(Ordering::Acquire)) % STAGES.len()]
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.stage() == Stage::Ended
+    }
+
+    /// Meaningful once the event has ended.
+    pub fn failure(&self) -> Option<Failure> {
+        self.failed
+            .load(Ordering::Acquire)
+            .then(|| lock(&self.links).rare.as_ref()?.failure.clone())?
+    }
+
+    /// When a stage was reached, if the queue profiles.
+    pub fn time_of(&self, stage: Stage) -> Option<u64> {
+        Some(self.times.as_ref()?[stage as usize].load(Ordering::Relaxed))
+    }
+
+    /// Has the device get on with this event, for an application that will not wait for it.
+    pub fn urge(&self) {
+        if let Some(queue) = self.queue().filter(|_| self.stage() < Stage::Running) {
+            queue.flush();
+        }
+    }
+
+    /// Calls back when `stage` is reached, or now if it was.
+    pub fn on_reaching(&self, stage: Stage, callback: Callback) -> Result<(), PoolError> {
+        if self.queue().is_some() {
+            callbacks::start().map_err(|error| PoolError::NoThreads(error.to_string()))?;
+        }
+        let mut links = lock(&self.links);
+        if self.stage() < stage {
+            links.rare.get_or_insert_default().callbacks.push((stage, callback));
+        } else {
+            drop(links);
+            callback();
+        }
+        Ok(())
+    }
+
+    /// Blocks until the event has ended, working towards that where it can.
+    pub fn wait(&self) {
+        if let Some(queue) = self.queue().filter(|_| !self.has_ended()) {
+            let first = if self.follows_all { 0 } else { self.position };
+            let awaited = Awaited { stream: queue.stream(), positions: first..=self.position };
+            queue.device.pool.help(&awaited, || self.has_ended());
+        }
+        if !self.has_ended() {
+            self.context().devices.iter().for_each(|device| device.pool.urge());
+            let mut links = lock(&self.links);
+            links.has_sleepers = true;
+            drop(self.ended.wait_while(links, |_| !self.has_ended()));
+        }
+        callbacks::settle();
+    }
+
+    /// Ends a user event. Returns false if it had ended before.
+    pub fn set_outcome(&self, outcome: Result<(), Failure>) -> bool {
+        // A user event's one blocker is the application.
+        if self.blockers.swap(0, Ordering::AcqRel) == 0 {
+            return false;
+        }
+        let mut links = lock(&self.links);
+        let callbacks = links.rare.take().map(|rare| rare.callbacks).unwrap_or_default();
+        self.end(links, outcome.err());
+        callbacks.into_iter().for_each(|(_, callback)| callback());
+        true
+    }
+
+    fn links_unless_ended(&self) -> Option<MutexGuard<'_, Links>> {
+        (!self.has_ended()).then(|| lock(&self.links)).filter(|_| !self.has_ended())
+    }
+
+    fn advance(&self, links: &mut Links, stage: Stage) {
+        if let Some(times) = &self.times {
+            times[stage as usize].store(nanoseconds(), Ordering::Relaxed);
+        }
+        let publish = || self.stage.store(stage as u8, Ordering::Release);
+        match &mut links.rare {
+            Some(rare) if rare.callbacks.iter().any(|(due, _)| *due <= stage) => {
+                let due = rare.callbacks.extract_if(.., |(due, _)| *due <= stage);
+                callbacks::post(due.map(|(_, callback)| callback).collect(), publish);
+            }
+            _ => publish(),
+        }
+    }
+
+    /// Submits the commands that become ready, but for one of the same queue, which is returned.
+    fn end(&self, mut links: MutexGuard<Links>, failure: Option<Failure>) -> Option<Task> {
+        let failed = failure.is_some();
+        if failed {
+            links.rare.get_or_insert_default().failure = failure;
+            self.failed.store(true, Ordering::Release);
+        }
+        self.advance(&mut links, Stage::Ended);
+        let successors = std::mem::take(&mut links.successors);
+        let has_sleepers = links.has_sleepers;
+        drop(links);
+        if has_sleepers {
+            self.ended.notify_all();
+        }
+
+        let mut next = None;
+        for (successor, edge) in successors {
+            if failed && edge == Edge::Need {
+                successor.doomed.store(true, Ordering::Relaxed);
+            }
+            if !successor.unblock() {
+                continue;
+            }
+            if next.is_none() && successor.queue() == self.queue() {
+                next = Some(successor.into_task());
+            } else {
+                // Its waiter, if it has one, may be asleep by now.
+                successor.submit(false);
+            }
+        }
+        next
+    }
+
+    /// Returns whether the command became ready.
+    fn unblock(&self) -> bool {
+        // Whoever holds the last blocker is alone, and can spare the locked instruction.
+        self.blockers.load(Ordering::Acquire) == 1
+            || self.blockers.fetch_sub(1, Ordering::AcqRel) == 1
+    }
+
+    fn execute(&self, runner: &Runner) -> Option<Failure> {
+        let mut links = lock(&self.links);
+        let work = links.work.take();
+        if self.doomed.load(Ordering::Relaxed) {
+            drop(links);
+            return Some(Failure::Dependency);
+        }
+        // A command that was handed straight on did not pass through `submit`.
+        if self.stage() == Stage::Queued {
+            self.advance(&mut links, Stage::Submitted);
+        }
+        self.advance(&mut links, Stage::Running);
+        drop(links);
+        let mut work = work?;
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(runner)));
+        let failure = outcome.unwrap_or_else(|_| Err(PoolError::Panicked.into())).err()?;
+        report_error(Some(self.context()), &format!("a command failed: {failure}"));
+        self.queue()?.record_failure(failure.clone());
+        Some(failure)
+    }
+}
+
+impl Object<Event> {
+    /// Holds this command back until `earlier` has ended.
+    pub(crate) fn follow(self: &Arc<Self>, earlier: &Event, edge: Edge) {
+        if let Some(mut links) = earlier.links_unless_ended() {
+            self.blockers.fetch_add(1, Ordering::Relaxed);
+            links.successors.push((Arc::clone(self), edge));
+        } else if edge == Edge::Need && earlier.failed.load(Ordering::Acquire) {
+            self.doomed.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Lets the command run once `gate`, and all that it follows, has ended.
+    pub(crate) fn release(self: &Arc<Self>, gate: Option<&Ref<Event>>) {
+        match gate.and_then(|gate| gate.links_unless_ended()) {
+            // The gate takes over the blocker that the command began with.
+            Some(mut links) => links.successors.push((Arc::clone(self), Edge::Order)),
+            None if self.unblock() => self.submit(self.small),
+            None => {}
+        }
+    }
+
+    fn submit(self: &Arc<Self>, small: bool) {
+        if let Some(queue) = self.queue() {
+            self.advance(&mut lock(&self.links), Stage::Submitted);
+            queue.device.pool.submit(Task { small, ..Arc::clone(self).into_task() });
+        }
+    }
+
+    fn into_task(self: Arc<Self>) -> Task {
+        let stream = self.queue().map_or(0, |queue| queue.stream());
+        Task { ticket: Ticket { stream, position: self.position }, small: self.small, body: self }
+    }
+}
+
+impl Runnable for Object<Event> {
+    fn run(self: Arc<Self>, runner: &Runner) -> Option<Task> {
+        // The work, and its hold on memory objects, is gone before anyone sees the end.
+        let failure = self.execute(runner);
+        self.end(lock(&self.links), failure)
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // What waits for a user event that can no longer be set would otherwise wait for ever.
+        if self.queue().is_none() {
+            self.set_outcome(Err(Failure::Abandoned));
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The shape of an image in memory.
+
+use ferrocl_abi::frame::ImageDescriptor;
+use ferrocl_abi::signature::ImageKind;
+
+use crate::devices::image_format::Format;
+use crate::runtime::transfer::Shape;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub kind: ImageKind,
+    /// In the three coordinates that commands use, where a layer is the last one used.
+    pub extent: [usize; 3],
+    pub pixel_bytes: usize,
+    /// The bytes from one row to the next, and from one slice or layer to the next.
+    pub pitches: [usize; 2],
+}
+
+impl Layout {
+    /// `extent` is within the device's limits.
+    pub fn packed(kind: ImageKind, extent: [usize; 3], pixel_bytes: usize) -> Self {
+        let row = extent[0] * pixel_bytes;
+        let layout = Self { kind, extent, pixel_bytes, pitches: [row, row] };
+        Self { pitches: [row, row * layout.rows_and_slices().0], ..layout }
+    }
+
+    /// With the application's pitches, where 0 stands for the least. None if they cannot be.
+    pub fn with_pitches(self, [row, slice]: [usize; 2]) -> Option<Self> {
+        let (rows, slices) = self.rows_and_slices();
+        let at_least =
+            |given, least| if given == 0 { Some(least) } else { (given >= least).then_some(given) };
+        let row = at_least(row, self.pitches[0])?;
+        let slice = at_least(slice, row.checked_mul(rows)?)?;
+        isize::try_from(slice.checked_mul(slices)?).ok()?;
+        let is_whole = row.is_multiple_of(self.pixel_bytes) && slice.is_multiple_of(row);
+        is_whole.then_some(Self { pitches: [row, slice], ..self })
+    }
+
+    fn rows_and_slices(&self) -> (usize, usize) {
+        let [_, y, z] = self.extent;
+        if self.kind == ImageKind::Image1dArray { (1, y) } else { (y, z) }
+    }
+
+    pub fn has_slices(&self) -> bool {
+        matches!(self.kind, ImageKind::Image1dArray | ImageKind::Image2dArray | ImageKind::Image3d)
+    }
+
+    pub fn reported_slice_pitch(&self) -> usize {
+        if self.has_slices() { self.pitches[1] } else { 0 }
+    }
+
+    pub fn size(&self) -> usize {
+        self.pitches[1] * self.rows_and_slices().1
+    }
+
+    pub fn contains(&self, origin: [usize; 3], region: [usize; 3]) -> bool {
+        (0..3).all(|axis| {
+            origin[axis].checked_add(region[axis]).is_some_and(|end| end <= self.extent[axis])
+        })
+    }
+
+    /// The bytes of a region that the image contains.
+    pub fn shape(&self, [x, y, z]: [usize; 3], [width, height, depth]: [usize; 3]) -> Shape {
+        let [row, slice] = self.pitches;
+        Shape {
+            origin: [x * self.pixel_bytes, y, z],
+            extent: [width * self.pixel_bytes, height, depth],
+            strides: if self.kind == ImageKind::Image1dArray {
+                [slice, self.size()]
+            } else {
+                [row, slice]
+            },
+        }
+    }
+}
+
+pub struct Image {
+    pub kind: ImageKind,
+    pub format: Format,
+    pub layout: Layout,
+    /// Kernels get its address, which is stable as part of a memory object.
+    pub descriptor: ImageDescriptor,
+}
+
+// SAFETY: the descriptor is never written, and its pointer is only an address to hand to kernels.
+unsafe impl Send for Image {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Image {}
+
+impl Image {
+    pub fn new(format: Format, layout: Layout, address: usize) -> Self {
+        let [width, y, z] = layout.extent.map(|size| size as u32);
+        let (height, depth, array_size) = match layout.kind {
+            ImageKind::Image1dArray => (1, 1, y),
+            ImageKind::Image2dArray => (y, 1, z),
+            _ => (y, z, 1),
+        };
+        let descriptor = ImageDescriptor {
+            data: std::ptr::with_exposed_provenance_mut(address),
+            row_pitch: layout.pitches[0] as u64,
+            slice_pitch: layout.pitches[1] as u64,
+            width,
+            height,
+            depth,
+            array_size,
+            channel_order: format.order,
+            channel_type: format.data_type,
+        };
+        Self { kind: layout.kind, format, layout, descriptor }
+    }
+}

@@ -1,0 +1,10 @@
+//! The objects that the application holds, apart from those of the command graph.
+
+pub mod callbacks;
+pub mod context;
+pub mod image;
+pub mod kernel;
+pub mod memory;
+pub mod program;
+pub mod sampler;
+pub mod shared_memory;

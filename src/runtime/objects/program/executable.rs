@@ -1,0 +1,149 @@
+//! A built program: the code of its kernels, and its block of program-scope variables.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use ferrocl_abi::binary::MachineCode;
+use ferrocl_abi::signature::{KernelSignature, ProgramSignature};
+use ferrocl_abi::specialization::Specialization;
+
+use super::failure;
+use crate::devices::cpu::allocation::Allocation;
+use crate::devices::cpu::execution::{Call, Executor};
+use crate::devices::cpu::geometry::Grid;
+use crate::devices::target::Selection;
+use crate::jit::tiers::{Recipe, Tiers};
+use crate::jit::toolchain::{BuildFailure, Ir};
+use crate::runtime::launch::host_call;
+use crate::sync::lock;
+
+const PAGE_BYTES: usize = 4096;
+
+pub struct Executable {
+    /// In source order.
+    pub kernels: Vec<Arc<KernelCode>>,
+    by_name: HashMap<String, usize>,
+    globals: Option<Arc<Globals>>,
+    /// Why it cannot run here.
+    obstacle: Option<BuildFailure>,
+}
+
+/// All that a launch needs of a program.
+pub struct KernelCode {
+    pub(crate) tiers: Tiers,
+    globals: Option<Arc<Globals>>,
+}
+
+struct Globals {
+    bytes: u64,
+    initializer: Tiers,
+    /// Made for the first launch.
+    block: Mutex<Option<Allocation>>,
+}
+
+impl Executable {
+    pub(super) fn new(
+        ir: &Arc<Ir>,
+        signature: ProgramSignature,
+        code: Vec<MachineCode>,
+        selection: &'static Selection,
+    ) -> Self {
+        let mut shipped = fitting_code(code, selection);
+        let obstacle = (selection.compiler().is_none() && shipped.is_empty()).then(|| {
+            failure(
+                "the binary has no machine code for this CPU, and ferrocl-compiler is not \
+                 installed; make the binary with `ferrocl compile`",
+            )
+        });
+        let mut tiers = |kernel: KernelSignature| {
+            let code = shipped.remove(&kernel.name).unwrap_or_default();
+            Tiers::new(Recipe { ir: Arc::clone(ir), kernel, target: &selection.target }, code)
+        };
+        let globals = (signature.globals_bytes > 0).then(|| {
+            let initializer = tiers(KernelSignature::initializer());
+            Arc::new(Globals {
+                bytes: signature.globals_bytes,
+                initializer,
+                block: Mutex::default(),
+            })
+        });
+        let by_name = signature.kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
+        let kernel =
+            |kernel| Arc::new(KernelCode { tiers: tiers(kernel), globals: globals.clone() });
+        let kernels = signature.kernels.into_iter().map(kernel).collect();
+        Self { kernels, by_name, globals, obstacle }
+    }
+
+    /// Checks that the kernels can get machine code.
+    pub(super) fn prepare(&self) -> Result<(), BuildFailure> {
+        self.obstacle.clone().filter(|_| !self.kernels.is_empty()).map_or(Ok(()), Err)
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Arc<KernelCode>> {
+        Some(&self.kernels[*self.by_name.get(name)?])
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.kernels.iter().map(|kernel| kernel.signature().name.clone()).collect()
+    }
+
+    pub fn globals_bytes(&self) -> u64 {
+        self.globals.as_ref().map_or(0, |globals| globals.bytes)
+    }
+
+    pub(super) fn signature(&self) -> ProgramSignature {
+        let kernels = self.kernels.iter().map(|kernel| kernel.signature().clone()).collect();
+        ProgramSignature { kernels, globals_bytes: self.globals_bytes() }
+    }
+}
+
+/// The code, by kernel, of the best of a binary's targets that runs here.
+fn fitting_code(
+    code: Vec<MachineCode>,
+    selection: &Selection,
+) -> HashMap<String, Vec<MachineCode>> {
+    let own = &selection.target;
+    // Code that the compiler may replace between two groups must give the same bits as its heir.
+    let same_bits = |variant| selection.compiler().is_none() || variant == own.variant;
+    let best = (code.iter().map(|code| &code.target))
+        .filter(|it| same_bits(it.variant) && it.features.iter().all(|name| own.has_feature(name)))
+        .max_by_key(|target| (target.variant, target.features.len()))
+        .cloned();
+    let mut by_kernel = HashMap::<_, Vec<_>>::new();
+    for code in code.into_iter().filter(|code| Some(&code.target) == best.as_ref()) {
+        by_kernel.entry(code.kernel.clone()).or_default().push(code);
+    }
+    by_kernel
+}
+
+impl KernelCode {
+    pub fn signature(&self) -> &KernelSignature {
+        self.tiers.signature()
+    }
+
+    pub(crate) fn has_globals(&self) -> bool {
+        self.globals.is_some()
+    }
+
+    /// The address of the program's variables, or zero if it has none. The first call gives them
+    /// their initial values.
+    pub(crate) fn globals_address(&self) -> Result<usize, BuildFailure> {
+        let Some(globals) = &self.globals else { return Ok(0) };
+        match &mut *lock(&globals.block) {
+            Some(block) => Ok(block.address()),
+            unmade => Ok(unmade.insert(globals.initialize()?).address()),
+        }
+    }
+}
+
+impl Globals {
+    fn initialize(&self) -> Result<Allocation, BuildFailure> {
+        let no_room = |error| failure(&format!("for the program's variables, {error}"));
+        let block = Allocation::zeroed(self.bytes as usize, PAGE_BYTES).map_err(no_room)?;
+        let choice = self.initializer.choose(Specialization::default(), 1, &[])?;
+        let call =
+            Call { arguments: Vec::new(), globals: block.address(), local_bytes: 0, host_call };
+        Executor::new(&call, &Grid::SINGLE_ITEM, choice.code()).map_err(no_room)?.run(0..1);
+        Ok(block)
+    }
+}

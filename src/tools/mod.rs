@@ -1,0 +1,136 @@
+//! The tools that look inside an application: trace, dump, capture and check.
+//!
+//! Environment variables turn them on, and `docs/debugging.md` describes them. While all are off,
+//! each hook in the driver is one load and one branch.
+
+pub mod capture;
+pub mod check;
+mod dump;
+mod history;
+pub mod trace;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use ferrocl_abi::protocol::{Module, Source};
+
+use self::capture::Recorder;
+use self::check::Checker;
+use self::dump::Dump;
+use self::history::{Histories, History, Unit};
+use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir};
+
+pub struct Tools {
+    pub traces: bool,
+    dump: Option<Dump>,
+    pub(crate) recorder: Option<Recorder>,
+    pub(crate) checker: Option<Checker>,
+    histories: Histories,
+}
+
+/// None if all are off.
+#[inline]
+pub fn tools() -> Option<&'static Tools> {
+    static TOOLS: LazyLock<Option<Box<Tools>>> = LazyLock::new(Tools::from_environment);
+    TOOLS.as_deref()
+}
+
+#[inline]
+pub fn is_tracing() -> bool {
+    tools().is_some_and(|tools| tools.traces)
+}
+
+#[inline]
+pub fn is_checking() -> bool {
+    tools().is_some_and(|tools| tools.checker.is_some())
+}
+
+impl Tools {
+    fn from_environment() -> Option<Box<Self>> {
+        let tools = Self {
+            traces: trace::start(),
+            dump: path_variable("FERROCL_DUMP").map(Dump::new),
+            recorder: Recorder::from_environment(),
+            checker: Checker::from_environment(),
+            histories: Histories::default(),
+        };
+        (tools.traces || tools.needs_histories()).then(|| Box::new(tools))
+    }
+
+    fn needs_histories(&self) -> bool {
+        self.dump.is_some() || self.recorder.is_some() || self.checker.is_some()
+    }
+
+    /// `options` are as the application gave them.
+    pub(crate) fn compile(
+        &self,
+        source: Source,
+        options: &[u8],
+        compile: impl FnOnce(Source) -> Result<Module, BuildFailure>,
+    ) -> Result<Module, BuildFailure> {
+        if !self.needs_histories() {
+            return compile(source);
+        }
+        let unit = Unit::new(source.clone(), options);
+        // A compiler that never answers is when the source is wanted most.
+        self.dump.iter().for_each(|dump| dump.save_inputs(&History::Compiled(unit.clone())));
+        let built = compile(source);
+        let dependencies = built.as_ref().map_or(&[][..], |module| &module.dependencies);
+        self.note_build(History::Compiled(unit.with_files(dependencies)), &built);
+        built
+    }
+
+    pub(crate) fn note_link<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a Ir>,
+        options: &[String],
+        built: &Result<Module, BuildFailure>,
+    ) {
+        if let Some(inputs) = inputs.map(|ir| self.histories.of(ir)).collect() {
+            self.note_build(History::Linked { inputs, options: options.join(" ") }, built);
+        }
+    }
+
+    pub(crate) fn note_binary(&self, ir: &Ir, binary: &[u8]) {
+        // Where this process built the same program, its source says more.
+        if self.needs_histories() && self.histories.of(ir).is_none() {
+            let history = History::Binary(binary.to_vec());
+            self.dump.iter().for_each(|dump| dump.save_inputs(&history));
+            self.histories.add(ir.hash(), history);
+        }
+    }
+
+    /// Hears of machine code that launches will run.
+    pub(crate) fn note_code(&self, order: CodeOrder) {
+        if let Some((dump, history)) = self.dump.as_ref().zip(self.histories.of(order.ir)) {
+            dump.save_version(&history, order);
+        }
+    }
+
+    fn note_build(&self, history: History, built: &Result<Module, BuildFailure>) {
+        if let Some(dump) = &self.dump {
+            dump.save_inputs(&history);
+            dump.save_outcome(&history, built);
+        }
+        if let Ok(module) = built {
+            self.histories.add(blake3::hash(&module.ir), history);
+        }
+    }
+}
+
+/// Absolute, since the application may change its working directory.
+fn path_variable(name: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(name)?).ok()
+}
+
+/// A kernel's name as part of a file's. In SPIR-V it may be any text.
+fn file_stem(name: &str) -> String {
+    const LONGEST: usize = 100;
+    let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+    let stem: String = name.chars().filter(is_plain).take(LONGEST).collect();
+    if stem == name { stem } else { format!("{stem}-{}", short_hash(name.as_bytes())) }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..8].to_owned()
+}
