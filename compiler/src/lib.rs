@@ -1,22 +1,16 @@
 //! The compiler of ferrocl. `ARCHITECTURE.md` describes the way of a kernel through it.
 
-pub mod builtins;
-mod check;
+mod analysis;
+pub mod back;
 mod debug;
-pub mod frontend;
-mod generate;
+pub mod front;
 mod ir;
-mod lanes;
-mod lift;
-pub mod lld;
 mod llvm;
-mod memory;
-mod normalize;
-mod quick;
+mod pipeline;
+mod plan;
 pub mod serve;
 mod shim;
-mod vectorize;
-mod workgroup;
+mod transform;
 
 /// Why a request failed, worded for the build log.
 #[derive(Debug, thiserror::Error)]

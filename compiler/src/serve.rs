@@ -13,8 +13,8 @@ use std::{panic, thread};
 
 use ferrocl_abi::protocol::{self, Request, Response};
 
-use crate::generate::generate;
-use crate::{Failure, frontend};
+use crate::pipeline::generate;
+use crate::{Failure, front};
 
 /// Only the pages that get used cost memory. The smaller sizes are for a tight `ulimit -v`.
 const STACK_SIZES: [usize; 3] = [512 << 20, 64 << 20, 8 << 20];
@@ -23,8 +23,8 @@ static SOCKET: OnceLock<UnixStream> = OnceLock::new();
 
 pub fn answer(request: &Request) -> Response {
     let result = match request {
-        Request::Compile(request) => frontend::compile(request).map(Response::Module),
-        Request::Link(request) => frontend::link(request).map(Response::Module),
+        Request::Compile(request) => front::compile(request).map(Response::Module),
+        Request::Link(request) => front::link(request).map(Response::Module),
         Request::Generate(request) => generate(request).map(Response::Code),
     };
     result.unwrap_or_else(|Failure(log)| Response::Failure { log })

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ferrocl_abi::protocol::{CompileRequest, Source};
-use ferrocl_compiler::frontend;
+use ferrocl_compiler::front;
 
 libfuzzer_sys::fuzz_target!(|module: &[u8]| {
     let request = CompileRequest {
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|module: &[u8]| {
         executable: true,
         language_features: Vec::new(),
     };
-    match frontend::compile(&request) {
+    match front::compile(&request) {
         Ok(module) => assert!(module.signature.is_some()),
         Err(failure) => assert!(failure.0.contains("error: ")),
     }

@@ -22,7 +22,8 @@ FORBIDDEN = [
     ("src/api", r"\brayon\b"),
     ("src/runtime", r"\btarget_arch\b"),
     ("src/api", r"\btarget_arch\b"),
-    ("compiler/src/frontend", r"\bferrocl_abi::(target|cpus)\b"),
+    ("compiler/src/front/clang", r"\bferrocl_abi::(target|cpus)\b"),
+    ("compiler/src/front/spirv", r"\bferrocl_abi::(target|cpus)\b"),
 ]
 
 # For each package, those of the workspace that it may depend on.

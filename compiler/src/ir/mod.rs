@@ -10,7 +10,6 @@ pub mod graph;
 mod ops;
 mod print;
 pub mod sets;
-pub mod ssa;
 pub mod tidy;
 
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};

@@ -1,6 +1,6 @@
 //! What a kernel's shared object may hold.
 
-use ferrocl_compiler::lld::link_shared;
+use ferrocl_compiler::back::lld::link_shared;
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;

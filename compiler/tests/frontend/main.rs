@@ -11,7 +11,7 @@ mod units;
 use ferrocl_abi::options::BuildOptions;
 use ferrocl_abi::protocol::{CompileRequest, Module, Source};
 use ferrocl_abi::signature::ProgramSignature;
-use ferrocl_compiler::frontend;
+use ferrocl_compiler::front;
 
 const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_depth_images cl_khr_extended_bit_ops \
     cl_intel_required_subgroup_size __opencl_c_fp64 __opencl_c_generic_address_space \
@@ -35,7 +35,7 @@ fn request(text: impl AsRef<[u8]>, options: &str) -> CompileRequest {
 
 #[track_caller]
 fn accepted(request: &CompileRequest) -> Module {
-    frontend::compile(request).unwrap_or_else(|log| panic!("{log}"))
+    front::compile(request).unwrap_or_else(|log| panic!("{log}"))
 }
 
 #[track_caller]
@@ -45,6 +45,6 @@ fn signature(text: &str, options: &str) -> ProgramSignature {
 
 #[track_caller]
 fn assert_refused(request: &CompileRequest, expected: &str) {
-    let Err(failure) = frontend::compile(request) else { panic!("it built, without: {expected}") };
+    let Err(failure) = front::compile(request) else { panic!("it built, without: {expected}") };
     assert!(failure.0.contains(expected), "no `{expected}` in:\n{failure}");
 }

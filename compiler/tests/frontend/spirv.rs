@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use ferrocl_abi::protocol::{CompileRequest, Source};
-use ferrocl_compiler::frontend;
+use ferrocl_compiler::front;
 
 use crate::{accepted, assert_refused, request_for};
 
@@ -111,7 +111,7 @@ fn a_damaged_word_is_harmless_or_refused_with_a_log() {
     for (byte, flip) in (0..module.len()).flat_map(|byte| [1, 6, 0x80].map(|flip| (byte, flip))) {
         let mut damaged = module.clone();
         damaged[byte] ^= flip;
-        if let Err(failure) = frontend::compile(&request(damaged)) {
+        if let Err(failure) = front::compile(&request(damaged)) {
             assert!(failure.0.contains("error: "), "{failure}");
         }
     }

@@ -1,7 +1,7 @@
 //! Linking units, and taking one kernel out of an executable.
 
 use ferrocl_abi::protocol::{CompileRequest, LinkRequest, Module};
-use ferrocl_compiler::{Failure, frontend};
+use ferrocl_compiler::{Failure, front};
 use inkwell::context::Context;
 
 use crate::{accepted, request};
@@ -10,7 +10,7 @@ fn link(sources: &[&str]) -> Result<Module, Failure> {
     let compile =
         |source| accepted(&CompileRequest { executable: false, ..request(source, "") }).ir;
     let modules = sources.iter().map(compile).collect();
-    frontend::link(&LinkRequest { modules, options: Default::default(), executable: true })
+    front::link(&LinkRequest { modules, options: Default::default(), executable: true })
 }
 
 #[test]
@@ -37,19 +37,19 @@ fn a_kernel_is_loaded_with_only_what_it_reaches() {
         kernel void other(global int *p) { *p = theirs[*p] + clz(*p); }
         kernel void k(global int *p) { *p = helper(*p); }";
     let (ir, context) = (accepted(&request(source, "")).ir, Context::create());
-    let module = frontend::load_kernel(&context, &ir, "k").unwrap();
+    let module = front::load_kernel(&context, &ir, "k").unwrap();
     module.verify().unwrap();
     let text = module.to_string();
     assert!(text.contains("@mine") && text.contains("@helper"));
     assert!(!text.contains("@theirs") && !text.contains("@other") && !text.contains("clz"));
-    assert!(frontend::load_kernel(&context, &ir, "helper").is_err());
+    assert!(front::load_kernel(&context, &ir, "helper").is_err());
 }
 
 #[test]
 fn damaged_ir_is_an_error() {
     let (ir, context) = (accepted(&request("kernel void k() {}", "")).ir, Context::create());
     for damaged in [&ir[..0], &ir[..64], &ir[4..]] {
-        let failure = frontend::load_kernel(&context, damaged, "k").unwrap_err();
+        let failure = front::load_kernel(&context, damaged, "k").unwrap_err();
         assert!(failure.0.contains("damaged"), "{failure}");
     }
 }

@@ -1,0 +1,77 @@
+//! Calls every overload that Clang's `opencl-c.h` declares for the device's features.
+
+use std::process::Command;
+
+use inkwell::context::Context;
+
+use super::{any_variant, compile, features, is_primitive, undefined_symbols};
+use crate::front::builtins::{describe, link_variant};
+
+/// The name and the parameter types of each.
+fn declared_overloads(language: &str) -> Vec<(String, Vec<String>)> {
+    let features = features::language_features();
+    let enabled: String = features.iter().map(|name| format!(",+{name}")).collect();
+    let has_features = !language.starts_with("CL1");
+    let defined = features.iter().filter(|name| has_features || !name.starts_with("__opencl_c"));
+    let output = Command::new("clang-22")
+        .args(["-cc1", "-triple=spir64", "-finclude-default-header", "-ast-dump", "-w"])
+        .args([format!("-cl-std={language}"), format!("-cl-ext=-all{enabled}")])
+        .args(defined.map(|name| format!("-D{name}=1")))
+        .args(["-x", "cl", "/dev/null"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+
+    let dump = String::from_utf8(output.stdout).unwrap();
+    let declarations = dump.lines().filter(|line| line.contains("-FunctionDecl "));
+    let overload = |line: &str| {
+        let (head, function_type) = line.split_once(" '")?;
+        let (_, parameters) = function_type.split('\'').next()?.split_once('(')?;
+        let parameters = parameters.split(')').next()?.split(", ");
+        let parameters = parameters.filter(|text| !["void", "...", ""].contains(text));
+        Some((head.rsplit(' ').next()?.to_owned(), parameters.map(str::to_owned).collect()))
+    };
+    declarations.map(|line| overload(line).unwrap()).collect()
+}
+
+fn caller(number: usize, name: &str, types: &[String]) -> String {
+    let arguments: Vec<_> = (0..types.len()).map(|index| format!("a{index}")).collect();
+    let parameters: Vec<_> =
+        types.iter().zip(&arguments).map(|(t, a)| format!("{t} {a}")).collect();
+    format!(
+        "void call{number}({}) {{ {name}({}); }}\n",
+        parameters.join(", "),
+        arguments.join(", ")
+    )
+}
+
+fn assert_all_defined(language: &str) {
+    let overloads = declared_overloads(language);
+    assert!(overloads.len() > 10_000, "only {} overloads were found", overloads.len());
+    let callers = overloads.iter().enumerate().map(|(n, (name, types))| caller(n, name, types));
+    let source =
+        callers.fold("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned(), |a, b| a + &b);
+
+    let context = Context::create();
+    let module = compile(&context, language, &source);
+    let mut called = undefined_symbols(&module);
+    assert!(called.len() > overloads.len() * 9 / 10, "only {} are called", called.len());
+    called.retain(|symbol| describe(symbol).is_none());
+    assert_eq!(called, [""; 0], "these are not known as builtins");
+
+    link_variant(&module, any_variant()).unwrap();
+    let mut undefined = undefined_symbols(&module);
+    undefined.retain(|name| !is_primitive(name));
+    assert_eq!(undefined, [""; 0]);
+    module.verify().unwrap();
+}
+
+#[test]
+fn every_overload_of_opencl_c_1_2_is_defined() {
+    assert_all_defined("CL1.2");
+}
+
+#[test]
+fn every_overload_of_opencl_c_3_0_is_defined() {
+    assert_all_defined("CL3.0");
+}

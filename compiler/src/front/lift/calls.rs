@@ -1,0 +1,78 @@
+//! Calls of functions and of the primitives in `primitives.h`.
+
+use super::*;
+use crate::front::normalize::primitives::query_named;
+
+impl Lifter<'_> {
+    pub(super) fn call(&mut self, inst: Val) -> Lifted<Parts> {
+        let function = inst.called_function().ok_or_else(|| unsupported(inst))?;
+        let name = function.name();
+        if let Some(intrinsic) = name.strip_prefix("llvm.") {
+            return self.intrinsic(inst, intrinsic);
+        }
+        let mut args = Parts::new();
+        for argument in inst.call_arguments() {
+            args.extend(self.parts(argument)?);
+        }
+        let ty = self.shared.leaves(inst.ty()).first().map_or(Type::Void, |leaf| leaf.0);
+        let result = if !function.is_declaration() {
+            let callee = self.shared.callee(function)?;
+            let body = &self.shared.callees[callee];
+            let touches_memory = |value: Value| match body[value].op {
+                Op::Load(access) => access.space != Space::Constant,
+                op => op.has_effect(),
+            };
+            let pure = !body.instructions().any(touches_memory);
+            self.builder.push(Op::Call { callee, pure }, &args, ty)
+        } else if let Some(query) = query_named(&name) {
+            self.builder.query(query, ty)
+        } else {
+            let name = name.strip_prefix("__ferrocl_").ok_or_else(|| unsupported(inst))?;
+            primitive(&mut self.builder, name, &args, ty).ok_or_else(|| unsupported(inst))?
+        };
+        Ok([result].into_iter().filter(|_| ty != Type::Void).collect())
+    }
+}
+
+fn primitive(builder: &mut Builder, name: &str, args: &[Value], ty: Type) -> Option<Value> {
+    Some(match name {
+        "barrier" => builder.push(Op::Barrier, &[], ty),
+        "group_scratch" => builder.query(Query::GroupScratch, ty),
+        "is_local" => lies_in(builder, args[0], Query::LocalBlock, Query::LocalBytes),
+        "is_private" => lies_in(builder, args[0], Query::PrivateBlock, Query::PrivateBytes),
+        "host_call" => {
+            let host =
+                [Query::HostFunction, Query::Host].map(|part| builder.query(part, Type::Ptr));
+            builder.push(Op::HostCall, &[&host, args].concat(), ty)
+        }
+        _ => {
+            let (op, operands) =
+                sub_group(builder.function, name.strip_prefix("sub_group_")?, args)?;
+            builder.push(Op::SubGroup(op), &args[..operands], ty)
+        }
+    })
+}
+
+/// The operation, and how many of `args` it keeps.
+fn sub_group(function: &Function, name: &str, args: &[Value]) -> Option<(SubGroup, usize)> {
+    let constant = |index: usize| function.constant(args[index]);
+    let fold = || Fold::ALL.get(constant(1)? as usize).copied();
+    Some(match name.split('_').next()? {
+        "barrier" => (SubGroup::Barrier, 0),
+        "ballot" => (SubGroup::Ballot, 1),
+        "shuffle" => (SubGroup::Shuffle, 2),
+        "reduce" => (SubGroup::Reduce { fold: fold()?, cluster: constant(2)? as u32 }, 1),
+        "scan" => (SubGroup::Scan { fold: fold()?, inclusive: constant(2)? != 0 }, 1),
+        _ => return None,
+    })
+}
+
+fn lies_in(builder: &mut Builder, address: Value, start: Query, bytes: Query) -> Value {
+    let (start, bytes) = (builder.query(start, Type::Ptr), builder.query(bytes, I64));
+    let start = builder.as_integer(start);
+    let distance = builder.binary(Binary::Sub, address, start);
+    // A pointer just past the last variable belongs to the block too.
+    let inside =
+        builder.compare(Compare::unsigned(Compare::LESS | Compare::EQUAL), distance, bytes);
+    builder.cast(Cast::ZExt, inside, I32)
+}
