@@ -9,3 +9,6 @@ pub mod protocol;
 pub mod signature;
 pub mod specialization;
 pub mod target;
+
+/// The major and minor version of the LLVM that the compiler is built on.
+pub const LLVM_VERSION: (u32, u32) = (22, 1);

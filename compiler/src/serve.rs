@@ -98,3 +98,12 @@ fn exit(status: i32) -> ! {
     // SAFETY: ends the process, without the static destructors that a running thread would trip on.
     unsafe { libc::_exit(status) }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn binaries_name_the_llvm_that_is_linked() {
+        let (major, minor, _) = inkwell::support::get_llvm_version();
+        assert_eq!((major, minor), ferrocl_abi::LLVM_VERSION);
+    }
+}

@@ -3,6 +3,7 @@ use std::path::Path;
 
 use ferrocl::Toolchain;
 use ferrocl::devices::target::Selection;
+use ferrocl_abi::binary::Binary;
 use ferrocl_abi::options::BuildOptions;
 use ferrocl_abi::protocol::Source;
 use ferrocl_test_support::opencl3::kernel::Kernel;
@@ -34,6 +35,14 @@ fn assert_works(cl: &Session, binary: &[u8]) {
         let expected = (0..320).map(|id| 100 + 3 * (group - 1 - id % group) as i32);
         assert!(expected.eq(cl.read(&out)[offset..][..320].iter().copied()));
     }
+}
+
+fn compiled_ahead() -> Binary {
+    let toolchain = Toolchain::current().unwrap();
+    let source = Source::OpenClC { text: SOURCE.as_bytes().to_vec().into(), headers: vec![] };
+    let module = toolchain.compile(source, BuildOptions::parse(OPTIONS).unwrap(), true).unwrap();
+    let target = Selection::current().unwrap().target.variant.baseline_target();
+    toolchain.compile_ahead(&module, &[target]).unwrap()
 }
 
 /// Runs a step on a copy of the driver that has no compiler beside it.
@@ -78,13 +87,7 @@ fn without_a_compiler_only_machine_code_runs() {
             run_without_compiler(&children, "run");
         }
         Some("compile") => {
-            let toolchain = Toolchain::current().unwrap();
-            let source =
-                Source::OpenClC { text: SOURCE.as_bytes().to_vec().into(), headers: vec![] };
-            let module =
-                toolchain.compile(source, BuildOptions::parse(OPTIONS).unwrap(), true).unwrap();
-            let target = Selection::current().unwrap().target.variant.baseline_target();
-            let mut binary = toolchain.compile_ahead(&module, &[target]).unwrap();
+            let mut binary = compiled_ahead();
             fs::write(own_cache().join("fit"), binary.encode()).unwrap();
             binary.code.iter_mut().for_each(|code| code.target.features.push("unheard-of".into()));
             fs::write(own_cache().join("unfit"), binary.encode()).unwrap();
@@ -100,4 +103,39 @@ fn without_a_compiler_only_machine_code_runs() {
             assert_eq!(refusal.0, CL_COMPILER_NOT_AVAILABLE);
         }
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn version_1_code_that_misplaces_a_wrapping_index_is_not_run() {
+    const ITEMS: usize = 1 << 14;
+    const LENGTH: u32 = 1 << 20;
+    let cl = Session::new();
+    let program = load(&cl, include_bytes!("fixtures/arguments/version-1.bin")).unwrap();
+    let (out, table) = (cl.buffer(&[0_u32; ITEMS]), cl.buffer(&Vec::from_iter(1..=LENGTH)));
+    let kernel = Kernel::create(&program, "sample").unwrap();
+    cl.launch(&kernel, &[&out, &table, &Value(LENGTH)], &[ITEMS], None);
+    let hashes = (0..ITEMS as u32).map(|id| id.wrapping_mul(2_654_435_761));
+    assert!(hashes.map(|hash| if hash < LENGTH { hash + 1 } else { 0 }).eq(cl.read(&out)));
+    if step().is_none() {
+        run_without_compiler(&Rerun::new(), "machine code");
+    }
+}
+
+#[test]
+fn a_compiler_uses_machine_code_of_its_own_release_and_llvm_only() {
+    let cl = Session::new();
+    let mut binary = compiled_ahead();
+    // Code that does not load shows whether it was taken.
+    binary.code.iter_mut().for_each(|code| code.code.object.clear());
+    let kernel = Kernel::create(&load(&cl, &binary.encode()).unwrap(), "k").unwrap();
+    let arguments: [&dyn ferrocl_test_support::Argument; 3] =
+        [&cl.buffer(&[0]), &Local(4), &Value(3)];
+    assert!(cl.try_launch(&kernel, &arguments, &[1], None, None).is_err());
+
+    let mut of_other_llvm = binary.clone();
+    of_other_llvm.generator.as_mut().unwrap().llvm.0 -= 1;
+    assert_works(&cl, &of_other_llvm.encode());
+    binary.generator.as_mut().unwrap().release += "-other";
+    assert_works(&cl, &binary.encode());
 }

@@ -45,14 +45,13 @@ impl Executable {
     pub(super) fn new(
         ir: &Arc<Ir>,
         signature: ProgramSignature,
-        code: Vec<MachineCode>,
+        mut shipped: HashMap<String, Vec<MachineCode>>,
         selection: &'static Selection,
     ) -> Self {
-        let mut shipped = fitting_code(code, selection);
         let obstacle = (selection.compiler().is_none() && shipped.is_empty()).then(|| {
             failure(
-                "the binary has no machine code for this CPU, and ferrocl-compiler is not \
-                 installed; make the binary with `ferrocl compile`",
+                "the binary has no machine code for this CPU that this release can run, and \
+                 ferrocl-compiler is not installed; make the binary with `ferrocl compile`",
             )
         });
         let mut tiers = |kernel: KernelSignature| {
@@ -95,25 +94,6 @@ impl Executable {
         let kernels = self.kernels.iter().map(|kernel| kernel.signature().clone()).collect();
         ProgramSignature { kernels, globals_bytes: self.globals_bytes() }
     }
-}
-
-/// The code, by kernel, of the best of a binary's targets that runs here.
-fn fitting_code(
-    code: Vec<MachineCode>,
-    selection: &Selection,
-) -> HashMap<String, Vec<MachineCode>> {
-    let own = &selection.target;
-    // Code that the compiler may replace between two groups must give the same bits as its heir.
-    let same_bits = |variant| selection.compiler().is_none() || variant == own.variant;
-    let best = (code.iter().map(|code| &code.target))
-        .filter(|it| same_bits(it.variant) && it.features.iter().all(|name| own.has_feature(name)))
-        .max_by_key(|target| (target.variant, target.features.len()))
-        .cloned();
-    let mut by_kernel = HashMap::<_, Vec<_>>::new();
-    for code in code.into_iter().filter(|code| Some(&code.target) == best.as_ref()) {
-        by_kernel.entry(code.kernel.clone()).or_default().push(code);
-    }
-    by_kernel
 }
 
 impl KernelCode {

@@ -13,6 +13,7 @@ use ferrocl_abi::protocol::{LinkRequest, Module, Source};
 pub use self::executable::{Executable, KernelCode};
 use super::context::Context;
 use crate::devices::Device;
+use crate::jit::ahead_of_time::fitting_code;
 use crate::jit::toolchain::{BuildFailure, Ir, Toolchain};
 use crate::object::{Object, Ref};
 use crate::sync::lock;
@@ -91,7 +92,7 @@ impl Product {
             Contents::Executable(signature) => ProductKind::Executable(Executable::new(
                 &ir,
                 signature,
-                binary.code,
+                fitting_code(binary.code, binary.generator, device.selection),
                 device.selection,
             )),
         };
@@ -115,7 +116,7 @@ impl Product {
                 ProductKind::Library => Contents::Library,
                 ProductKind::Executable(executable) => Contents::Executable(executable.signature()),
             };
-            Binary { contents, ir: self.ir.bytes().to_vec().into(), code: Vec::new() }.encode()
+            Binary::new(contents, self.ir.bytes().to_vec().into()).encode()
         })
     }
 
@@ -337,7 +338,7 @@ impl Program {
     /// `otherwise` is what the module is if it is no executable.
     fn product_of(&self, module: Module, otherwise: Contents) -> (Arc<Product>, String) {
         let contents = module.signature.map_or(otherwise, Contents::Executable);
-        let binary = Binary { contents, ir: module.ir, code: Vec::new() };
+        let binary = Binary::new(contents, module.ir);
         (Arc::new(Product::new(binary, &self.devices[0])), module.log)
     }
 }
