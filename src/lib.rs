@@ -1,8 +1,8 @@
 //! The ferrocl OpenCL driver. `ARCHITECTURE.md` is the map.
 
 mod api;
+mod config;
 pub mod devices;
-mod environment;
 pub mod jit;
 pub mod object;
 pub mod process;

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use super::cpu::pool::Pool;
 use super::cpu::topology::{self, Domain};
 use super::target::{Selection, TargetError};
-use crate::environment::variable;
+use crate::config::CONFIG;
 use crate::object::{Object, Ref};
 
 const MIB: u64 = 1 << 20;
@@ -36,16 +36,12 @@ pub enum Partition {
     ByDomain(Domain),
 }
 
-fn positive_variable(name: &str) -> Option<usize> {
-    variable(name, "a positive whole number", |text| text.parse().ok().filter(|&number| number > 0))
-}
-
 impl Device {
     pub fn root() -> Result<&'static Ref<Self>, &'static TargetError> {
         static ROOT: LazyLock<Result<Ref<Device>, &TargetError>> = LazyLock::new(|| {
             let selection = Selection::current()?;
             let cpus: Arc<[usize]> = topology::allowed_cpus().into();
-            let limit = positive_variable("FERROCL_THREADS").or_else(topology::cpu_quota);
+            let limit = CONFIG.threads.or_else(topology::cpu_quota);
             let compute_units = limit.map_or(cpus.len(), |limit| limit.min(cpus.len()));
             let pool = Pool::new(Arc::clone(&cpus), compute_units, false);
             Ok(Object::new(Device { selection, cpus, compute_units, pool, origin: None }))
@@ -64,9 +60,7 @@ impl Device {
 
     /// Physical memory, or a lower limit of the control group's or the user's.
     pub fn memory_bytes(&self) -> u64 {
-        static MIB_ASKED: LazyLock<Option<usize>> =
-            LazyLock::new(|| positive_variable("FERROCL_MEMORY_MIB"));
-        let mib = MIB_ASKED.map_or(u64::MAX, |mib| mib as u64);
+        let mib = CONFIG.memory_mib.map_or(u64::MAX, |mib| mib as u64);
         topology::memory_bytes().min(mib.max(LEAST_MEMORY_MIB).saturating_mul(MIB))
     }
 

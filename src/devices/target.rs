@@ -7,6 +7,7 @@ use ferrocl_abi::target::{Target, Variant};
 
 use super::cpu::detect::Machine;
 use super::installation;
+use crate::config::CONFIG;
 
 /// `distro`, `native`, a variant or an LLVM CPU name, as `FERROCL_CPU` takes them.
 const BUILT_FOR: &str = match option_env!("FERROCL_BUILD_CPU") {
@@ -54,9 +55,8 @@ impl Selection {
     /// The choice for this process.
     pub fn current() -> Result<&'static Self, &'static TargetError> {
         static CURRENT: LazyLock<Result<Selection, TargetError>> = LazyLock::new(|| {
-            let given = std::env::var_os("FERROCL_CPU").filter(|name| !name.is_empty());
-            let choice = given.as_ref().map_or(BUILT_FOR.into(), |name| name.to_string_lossy());
-            Selection::choose(&choice, &Machine::detect(), installation::find_compiler())
+            let choice = CONFIG.cpu.as_deref().unwrap_or(BUILT_FOR);
+            Selection::choose(choice, &Machine::detect(), installation::find_compiler())
         });
         CURRENT.as_ref()
     }

@@ -5,4 +5,3 @@ pub mod cache;
 pub(crate) mod compiler;
 pub(crate) mod tiers;
 pub mod toolchain;
-pub(crate) mod tuning;

@@ -17,8 +17,8 @@ use ferrocl_abi::target::Target;
 use serde::Serialize;
 
 use super::cache::Cache;
-use super::compiler::{Compiler, CompilerError};
-use super::tuning::Tuning;
+use super::compiler::{Compiler, CompilerError, Limits};
+use crate::config::CONFIG;
 use crate::devices::target::Selection;
 use crate::devices::{features, installation};
 use crate::process::PerProcess;
@@ -92,7 +92,10 @@ impl Toolchain {
                 Some((metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
             });
             Some(Toolchain {
-                compiler: Compiler::new(executable.into(), Tuning::current().compiler_limits),
+                compiler: Compiler::new(
+                    executable.into(),
+                    Limits { time: CONFIG.jit.compiler_time, memory: CONFIG.jit.compiler_bytes },
+                ),
                 cache: Cache::open().ok(),
                 build: hash_of(&(env!("CARGO_PKG_VERSION"), stamps)),
             })

@@ -9,7 +9,6 @@ mod dump;
 mod history;
 pub mod trace;
 
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use ferrocl_abi::protocol::{Module, Source};
@@ -18,6 +17,7 @@ use self::capture::Recorder;
 use self::check::Checker;
 use self::dump::Dump;
 use self::history::{Histories, History, Unit};
+use crate::config::CONFIG;
 use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir};
 
 pub struct Tools {
@@ -49,7 +49,7 @@ impl Tools {
     fn from_environment() -> Option<Box<Self>> {
         let tools = Self {
             traces: trace::start(),
-            dump: path_variable("FERROCL_DUMP").map(Dump::new),
+            dump: CONFIG.tools.dump.clone().map(Dump::new),
             recorder: Recorder::from_environment(),
             checker: Checker::from_environment(),
             histories: Histories::default(),
@@ -116,11 +116,6 @@ impl Tools {
             self.histories.add(blake3::hash(&module.ir), history);
         }
     }
-}
-
-/// Absolute, since the application may change its working directory.
-fn path_variable(name: &str) -> Option<PathBuf> {
-    std::path::absolute(std::env::var_os(name)?).ok()
 }
 
 /// A kernel's name as part of a file's. In SPIR-V it may be any text.

@@ -1,9 +1,8 @@
 //! Finding and partitioning devices, and their timers.
 
-use std::sync::LazyLock;
-
 use super::platform::{Platform, check_list, check_platform, list, platform};
 use super::prelude::*;
+use crate::config::CONFIG;
 use crate::devices::Partition;
 use crate::devices::cpu::topology::Domain;
 use crate::process::nanoseconds;
@@ -17,11 +16,7 @@ pub const DOMAINS: [(cl_device_affinity_domain, Domain); 5] = [
 ];
 
 pub fn device_type() -> cl_device_type {
-    static TYPE: LazyLock<cl_device_type> = LazyLock::new(|| {
-        let asked = std::env::var("FERROCL_DEVICE_TYPE").unwrap_or_default();
-        if asked.eq_ignore_ascii_case("gpu") { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
-    });
-    *TYPE
+    if *CONFIG.poses_as_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
 }
 
 pub fn find_device(wanted: cl_device_type) -> Result<&'static Ref<Device>> {

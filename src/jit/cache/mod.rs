@@ -18,6 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::eviction::Stats;
+use crate::config::CONFIG;
 
 const ENTRY: &str = "entry";
 const OBJECT: &str = "so";
@@ -49,14 +50,10 @@ pub struct Cache {
 impl Cache {
     /// Opens the cache that the environment names, and creates its folder if need be.
     pub fn open() -> Result<Self, CacheError> {
-        let path = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let folder = path("FERROCL_CACHE_DIR").or_else(|| {
-            let home = path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
-            Some(home.or_else(|| Some(path("HOME")?.join(".cache")))?.join("ferrocl"))
-        });
-        match super::tuning::Tuning::current().cache_bytes {
+        let folder = CONFIG.jit.cache_folder.as_ref();
+        match CONFIG.jit.cache_bytes {
             0 => Err(CacheError::Off),
-            capacity => Self::at(&folder.ok_or(CacheError::Nowhere)?, capacity),
+            capacity => Self::at(folder.ok_or(CacheError::Nowhere)?, capacity),
         }
     }
 

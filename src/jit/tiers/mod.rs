@@ -18,7 +18,7 @@ use ferrocl_abi::specialization::{Fixed, GroupShape, Specialization};
 
 pub use self::version::{Recipe, Version};
 use super::toolchain::{BuildFailure, Ir, Toolchain};
-use super::tuning::{Specialize, Tuning};
+use crate::config::{CONFIG, Specialize};
 use crate::devices::cpu::execution::LoadedCode;
 use crate::sync::lock;
 use crate::tools::is_checking;
@@ -125,7 +125,7 @@ impl Tiers {
         items: u64,
         arguments: &[u8],
     ) -> Result<Choice, BuildFailure> {
-        let tuning = Tuning::current();
+        let tuning = &*CONFIG.jit;
         let settled =
             |current: Arc<Version>| current.make().map(|()| Choice { current, better: None });
         if self.quick.tier() == Tier::Checked {
@@ -239,7 +239,7 @@ impl Tiers {
         let worth_fixing = &optimized.code()?.facts.worth_fixing;
         let is_short =
             self.predict_nanoseconds(items).is_some_and(|it| it < SHORTEST_STEADY_LAUNCH);
-        if worth_fixing.is_empty() || is_short || Tuning::current().specialize == Specialize::None {
+        if worth_fixing.is_empty() || is_short || CONFIG.jit.specialize == Specialize::None {
             return None;
         }
         let facts =

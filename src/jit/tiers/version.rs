@@ -11,9 +11,9 @@ use ferrocl_abi::specialization::Specialization;
 use ferrocl_abi::target::Target;
 
 use super::background;
+use crate::config::{CONFIG, LogLevel};
 use crate::devices::cpu::execution::LoadedCode;
 use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir, StoredCode, Toolchain};
-use crate::jit::tuning::Tuning;
 use crate::runtime::objects::context::report_error;
 use crate::sync::lock;
 use crate::tools;
@@ -68,7 +68,7 @@ impl Version {
     ) -> Arc<Self> {
         Arc::new(Self {
             recipe: Arc::clone(recipe),
-            settings: CodeSettings { tier, specialization, width: Tuning::current().width },
+            settings: CodeSettings { tier, specialization, width: CONFIG.jit.width },
             code: OnceLock::new(),
             failed: Mutex::new(false),
             patience,
@@ -169,7 +169,7 @@ impl Version {
         let name = &self.recipe.kernel.name;
         let loaded = LoadedCode::new(code, file, name)
             .map_err(|error| BuildFailure { log: format!("its code cannot be loaded: {error}") })?;
-        if Tuning::current().verbose {
+        if *CONFIG.log == LogLevel::Debug {
             let (Code { tier, width, .. }, time) = (&loaded.facts, since.elapsed());
             let what = format!("{tier:?} code of width {width} in {time:.1?}");
             report_error(None, &format!("kernel `{name}`: {what}, for {:?}", self.assumptions()));

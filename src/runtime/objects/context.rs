@@ -1,9 +1,10 @@
 //! Contexts.
 
-use std::sync::{Arc, LazyLock, Mutex, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::callbacks::Destructors;
 use super::shared_memory::SharedMemory;
+use crate::config::{CONFIG, LogLevel};
 use crate::devices::Device;
 use crate::object::{Object, Ref};
 use crate::process::announce;
@@ -61,10 +62,7 @@ impl Context {
 
 /// Tells of an error: to the context's callback, and to standard error under `FERROCL_LOG=error`.
 pub fn report_error(context: Option<&Context>, sentence: &str) {
-    static LOGS: LazyLock<bool> = LazyLock::new(|| {
-        std::env::var_os("FERROCL_LOG").is_some_and(|level| !level.is_empty() && level != "off")
-    });
-    if *LOGS {
+    if *CONFIG.log >= LogLevel::Error {
         announce(sentence);
     }
     if let Some(callback) = context.and_then(|context| context.on_error.as_ref()) {

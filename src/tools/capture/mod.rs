@@ -13,15 +13,13 @@ use self::manifest::{Data, Manifest};
 pub use self::program::quoted;
 use self::store::{CaptureError, Folder, Store};
 use super::history::History;
-use super::{Tools, file_stem, path_variable};
-use crate::environment::variable;
+use super::{Tools, file_stem};
+use crate::config::CONFIG;
 use crate::process::announce;
 use crate::runtime::Kernel;
 use crate::runtime::launch::Range;
 use crate::runtime::objects::kernel::Arguments;
 use crate::runtime::objects::program::KernelCode;
-
-const DEFAULT_LIMIT_MIB: u64 = 4096;
 
 pub struct Recorder {
     store: Store,
@@ -46,20 +44,11 @@ pub struct Recording {
 
 impl Recorder {
     pub(super) fn from_environment() -> Option<Self> {
-        let root = path_variable("FERROCL_CAPTURE")?;
-        let kernels = variable("FERROCL_CAPTURE_KERNELS", "names, with commas", |text| {
-            Some(text.split(',').map(|name| name.trim().to_owned()).collect())
-        });
-        let launches = variable("FERROCL_CAPTURE_LAUNCHES", "numbers, with commas", |text| {
-            text.split(',').map(|number| number.trim().parse().ok()).collect()
-        });
-        let limit = variable("FERROCL_CAPTURE_MIB", "a whole number of MiB", |text| {
-            text.parse::<u64>().ok()?.checked_mul(1 << 20)
-        });
+        let config = &*CONFIG.tools;
         Some(Self {
-            store: Store::new(root, limit.unwrap_or(DEFAULT_LIMIT_MIB << 20)),
-            kernels: kernels.unwrap_or_default(),
-            launches: launches.unwrap_or_default(),
+            store: Store::new(config.capture.clone()?, config.capture_bytes),
+            kernels: config.capture_kernels.clone(),
+            launches: config.capture_launches.clone(),
             count: AtomicU64::new(0),
             has_stopped: AtomicBool::new(false),
         })

@@ -20,12 +20,12 @@ use ferrocl_abi::check::{Extent, Site};
 
 use self::report::{Entry, Fault, FaultKind, Step};
 use self::watcher::{Watcher, checked_host_call};
-use super::{Tools, path_variable};
+use super::Tools;
+use crate::config::CONFIG;
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Call, Executor, LoadedCode};
 use crate::devices::cpu::geometry::{Grid, volume};
 use crate::devices::cpu::pool::{Chunks, Runner};
-use crate::environment::variable;
 use crate::process::announce;
 use crate::runtime::objects::kernel::{Arguments, Binding};
 use crate::runtime::objects::program::KernelCode;
@@ -53,12 +53,8 @@ impl FaultKey {
 
 impl Checker {
     pub(super) fn from_environment() -> Option<Self> {
-        let is_on = variable("FERROCL_CHECK", "0 or 1", |text| match text {
-            "0" | "1" => Some(text == "1"),
-            _ => None,
-        })?;
-        is_on
-            .then(|| Self { report: path_variable("FERROCL_CHECK_REPORT"), told: Mutex::default() })
+        let config = &*CONFIG.tools;
+        config.check.then(|| Self { report: config.check_report.clone(), told: Mutex::default() })
     }
 
     fn is_news(&self, kernel: &KernelCode, subject: String) -> bool {

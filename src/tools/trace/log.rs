@@ -5,6 +5,7 @@ use std::io::Write;
 
 use super::duration;
 use super::spans::Finished;
+use crate::config::{CONFIG, TraceOutput};
 use crate::process::announce;
 
 pub enum Log {
@@ -15,13 +16,12 @@ pub enum Log {
 
 impl Log {
     pub fn from_environment() -> Option<Self> {
-        let value = std::env::var_os("FERROCL_TRACE").filter(|it| !it.is_empty() && it != "0")?;
-        if value == "1" {
+        let TraceOutput::File(path) = CONFIG.tools.trace.as_ref()? else {
             return Some(Self::StandardError);
-        }
-        let opened = OpenOptions::new().append(true).create(true).open(&value);
+        };
+        let opened = OpenOptions::new().append(true).create(true).open(path);
         Some(opened.map(Self::File).unwrap_or_else(|error| {
-            announce(format_args!("cannot write {}: {error}; tracing here", value.display()));
+            announce(format_args!("cannot write {}: {error}; tracing here", path.display()));
             Self::StandardError
         }))
     }

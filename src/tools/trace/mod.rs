@@ -20,7 +20,7 @@ use self::log::Log;
 use self::spans::{Finished, Spans};
 use self::table::Table;
 use self::timeline::Timeline;
-use super::path_variable;
+use crate::config::CONFIG;
 use crate::process::PerProcess;
 use crate::sync::lock;
 
@@ -34,7 +34,7 @@ static OUTPUTS: OnceLock<Outputs> = OnceLock::new();
 
 /// Starts to trace if the environment asks for it, and says whether it does.
 pub(super) fn start() -> bool {
-    let (log, timeline) = (Log::from_environment(), path_variable("FERROCL_TIMELINE"));
+    let (log, timeline) = (Log::from_environment(), CONFIG.tools.timeline.clone());
     if log.is_none() && timeline.is_none() {
         return false;
     }
