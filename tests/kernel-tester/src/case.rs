@@ -4,7 +4,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::formula::{Definition, Formula, Parser, Scope};
-use crate::job::{Argument, Job, Launch, Outputs, Range};
+use crate::job::{Argument, Job, Launch, Outputs, Range, ViewKind};
 use crate::number::{Number, Scalar};
 
 #[derive(Default)]
@@ -157,10 +157,8 @@ impl LaunchReader {
         let (name, argument) = match parser.token() {
             "let" => return self.read_definition(parser),
             "local" => ("", Argument::Local(self.size(&parser.formula()?)?)),
-            "alias" => {
-                let name = parser.token();
-                let index = self.names.iter().position(|known| known == name);
-                ("", Argument::Alias(index.with_context(|| format!("no buffer `{name}`"))?))
+            word if let Some(kind) = ViewKind::named(word) => {
+                ("", self.read_view(kind, &mut parser)?)
             }
             word => {
                 let scalar =
@@ -172,6 +170,20 @@ impl LaunchReader {
         self.names.push(name.to_owned());
         self.launch.arguments.push(argument);
         parser.expect("")
+    }
+
+    fn read_view(&self, kind: ViewKind, parser: &mut Parser) -> Result<Argument> {
+        let name = parser.token();
+        let owner = self.names.iter().position(|known| known == name);
+        let Some((owner, Argument::Buffer(bytes))) =
+            owner.map(|owner| (owner, &self.launch.arguments[owner]))
+        else {
+            bail!("no buffer `{name}`");
+        };
+        let has_offset = kind != ViewKind::Alias && parser.take("+");
+        let offset = if has_offset { self.size(&parser.formula()?)? } else { 0 };
+        ensure!(offset < bytes.len(), "`{name}` has only {} bytes", bytes.len());
+        Ok(Argument::View { kind, owner, offset })
     }
 
     fn read_definition(&mut self, mut parser: Parser) -> Result<()> {
@@ -252,6 +264,10 @@ mod tests {
         for (text, message) in [
             ("//: launch k 4\n//: int p[4] = 0", "the test expects nothing"),
             ("//: launch k 4\n//: int p[4] = 1, 2, 3 -> 0", "line 2: 3 values do not fill 4"),
+            (
+                "//: launch k 4\n//: int p[4] = 0\n//: address p + 16",
+                "line 3: `p` has only 16 bytes",
+            ),
             ("//: launch k 4\n\n//: itn p[4] = 0 -> 1", "line 3: no directive `itn`"),
         ] {
             assert_eq!(format!("{:#}", Case::parse(text).err().unwrap()), message);

@@ -30,9 +30,41 @@ pub struct Range {
 pub enum Argument {
     Value(Vec<u8>),
     Buffer(Vec<u8>),
-    /// The buffer of the argument with this index, once more.
-    Alias(usize),
+    /// Leads to the buffer of the argument `owner`, from its byte `offset` on.
+    View {
+        kind: ViewKind,
+        owner: usize,
+        offset: usize,
+    },
     Local(usize),
+}
+
+/// How an argument leads to another argument's buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ViewKind {
+    /// The same buffer object, with no offset.
+    Alias,
+    /// Another buffer on the same host memory.
+    Overlap,
+    SubBuffer,
+    /// A value that holds the address. The driver is not told of it.
+    Address,
+    /// A buffer that holds the address. The driver is not told of it.
+    StoredAddress,
+}
+
+impl ViewKind {
+    const ALL: [Self; 5] =
+        [Self::Alias, Self::Overlap, Self::SubBuffer, Self::Address, Self::StoredAddress];
+
+    /// Its keyword in written tests.
+    pub fn name(self) -> &'static str {
+        ["alias", "overlap", "sub_buffer", "address", "stored_address"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
 }
 
 /// For each launch, what its buffers hold afterwards.

@@ -3,7 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-const NAMED: [(&str, &str); 8] = [
+use ferrocl::devices::target::Selection;
+use ferrocl_abi::target::Variant;
+
+const NAMED: [(&str, &str); 10] = [
     ("quick", "TIER=quick"),
     ("scalar", "TIER=optimized,WIDTH=1"),
     ("vector", "TIER=optimized"),
@@ -12,6 +15,8 @@ const NAMED: [(&str, &str); 8] = [
     ("wide", "TIER=optimized,WIDTH=32"),
     ("general", "TIER=optimized,SPECIALIZE=none"),
     ("specialized", "TIER=optimized,SPECIALIZE=all"),
+    ("sse2", "TIER=optimized,CPU=sse2"),
+    ("avx2", "TIER=optimized,CPU=avx2"),
 ];
 
 #[derive(Clone, Debug)]
@@ -21,9 +26,16 @@ pub struct Mode {
 }
 
 impl Mode {
-    pub fn standard_names() -> [&'static str; NAMED.len()] {
-        NAMED.map(|(name, _)| name)
+    /// Every named mode, but for variants that are not older than this machine's own.
+    pub fn standard_names() -> Vec<&'static str> {
+        let is_standard = |name: &&str| Variant::named(name).is_none_or(is_older);
+        NAMED.into_iter().map(|(name, _)| name).filter(is_standard).collect()
     }
+}
+
+fn is_older(variant: Variant) -> bool {
+    let own = Selection::current().map(|selection| selection.target.variant);
+    own.is_ok_and(|own| own != Variant::Neon && variant < own)
 }
 
 impl FromStr for Mode {
@@ -36,7 +48,7 @@ impl FromStr for Mode {
             Some((format!("FERROCL_{variable}"), value.to_owned()))
         });
         let variables = variables.collect::<Option<_>>().ok_or_else(|| {
-            let names = Self::standard_names().join(", ");
+            let names = NAMED.map(|(name, _)| name).join(", ");
             format!("expected one of {names}, or settings such as TIER=optimized,WIDTH=4")
         })?;
         Ok(Self { name: name.to_owned(), variables })

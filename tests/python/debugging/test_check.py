@@ -91,6 +91,12 @@ def test_no_false_alarm_in_the_cases(tool: Tool) -> None:
     assert "found no fault" in done.stderr
 
 
+def test_no_false_alarm_at_barriers(tool: Tool, ferrocl: Path, root: Path) -> None:
+    tester = [ferrocl.with_name("kernel-tester"), "run", "-m", "quick"]
+    done = tool("check", "--", *tester, root / "tests/kernels/barriers")
+    assert "found no fault" in done.stderr
+
+
 def test_no_false_alarm_with_any_kind_of_argument(tool: Tool) -> None:
     done = tool("check", client="variety.py views images headers linked shared awkward")
     assert "checked 6 kernels, and found no fault" in done.stderr

@@ -7,7 +7,7 @@ use ferrocl_abi::frame::{BLOCK_MARGIN, Frame};
 use ferrocl_abi::protocol::MemoryNeeds;
 use ferrocl_abi::signature::KernelSignature;
 
-use crate::job::{Argument, Launch, Range};
+use crate::job::{Argument, Launch, Range, ViewKind};
 
 pub const ADDRESS: u64 = 0x20_0000_0000;
 const LOCAL_ALIGNMENT: u64 = 128;
@@ -58,7 +58,14 @@ impl Image {
         for (given, declared) in launch.arguments.iter().zip(&kernel.arguments) {
             let value = match given {
                 Argument::Value(bytes) => bytes.clone(),
-                Argument::Alias(of) => values[*of].clone(),
+                Argument::View { kind, owner, offset } => {
+                    let start = u64::from_le_bytes(values[*owner][..].try_into()?);
+                    let address = (start + *offset as u64).to_le_bytes();
+                    match kind {
+                        ViewKind::StoredAddress => self.add(&address).to_le_bytes().into(),
+                        _ => address.into(),
+                    }
+                }
                 Argument::Buffer(bytes) => {
                     let address = self.add(bytes);
                     let start = (address - ADDRESS) as usize;

@@ -162,7 +162,10 @@ fn all_that_holds(launch: &Launch) -> Specialization {
         zero_offset: range.offset.iter().all(|&offset| offset == 0),
         small_objects: true,
         exceeds_caches: false,
-        disjoint: !launch.arguments.iter().any(|argument| matches!(argument, Argument::Alias(_))),
+        disjoint: !launch
+            .arguments
+            .iter()
+            .any(|argument| matches!(argument, Argument::View { .. })),
         fixed: Vec::new(),
     }
 }

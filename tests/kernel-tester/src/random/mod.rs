@@ -131,9 +131,10 @@ mod tests {
 
     #[test]
     fn every_construct_survives_the_repairs() {
-        let texts: Vec<_> = (0..60).map(show).collect();
+        let texts: Vec<_> = (0..150).map(show).collect();
         let constructs = "barrier( goto switch continue break return do atomic_ sub_group_ \
-                          work_group_ vload vstore struct offset get_local_id float double uchar";
+                          work_group_ vload vstore struct offset get_local_id float double uchar \
+                          alias overlap sub_buffer address stored_address volatile )[";
         for construct in constructs.split_whitespace() {
             assert!(texts.iter().any(|text| text.contains(construct)), "{construct}");
         }

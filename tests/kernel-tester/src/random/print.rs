@@ -6,6 +6,7 @@ use std::fmt;
 
 use super::interpret::Results;
 use super::tree::*;
+use crate::job::ViewKind;
 use crate::number::{Number, Scalar};
 
 pub fn test(kernel: &Kernel, results: &Results) -> String {
@@ -47,6 +48,8 @@ impl Printer<'_> {
             text +=
                 "__attribute__((noinline)) uint scramble(uint v) { return v * 69069 ^ v >> 7; }\n";
         }
+        let aliases = self.used.arrays.iter().map(|&index| alias_text(kernel, index));
+        text.extend(aliases.filter_map(|alias| alias.type_definition));
         if self.used.sub_groups {
             text +=
                 &format!("__attribute__((intel_reqd_sub_group_size({})))\n", kernel.sub_group_size);
@@ -63,7 +66,10 @@ impl Printer<'_> {
             let array = &self.kernel.arrays[index];
             let scalar = array.scalar.name();
             let directive = match array.declaration {
-                Declaration::Alias(owner) => format!("alias a{owner}"),
+                Declaration::Alias { .. } => {
+                    arguments.extend(alias_text(self.kernel, index).argument);
+                    continue;
+                }
                 Declaration::Argument => format!("local {}", array.length * array.scalar.bytes()),
                 _ if array.is_buffer() => {
                     let result = &results[index];
@@ -96,6 +102,9 @@ impl Printer<'_> {
                 format!("{{{}}}", values.collect::<Vec<_>>().join(", "))
             };
             match (array.space, array.declaration) {
+                (_, Declaration::Alias { .. }) => {
+                    lines.extend(alias_text(self.kernel, index).declaration)
+                }
                 (Space::Local, Declaration::Plain) => lines.push(format!("local {declarator};")),
                 (Space::Private, Declaration::Member) => {
                     members += &format!(" {declarator};");
@@ -137,7 +146,7 @@ impl Printer<'_> {
     fn base(&mut self, base: Base) -> String {
         match base {
             Base::Array(index) => {
-                self.used.arrays.extend([index, self.kernel.storage(index)]);
+                self.used.arrays.extend([index, self.kernel.storage(index).0]);
                 self.array_name(index)
             }
             Base::Pointer(index) => {
@@ -180,6 +189,9 @@ impl Printer<'_> {
             Action::Assign(variable, lane) => {
                 let lane = lane.map(|lane| format!(".s{lane:x}")).unwrap_or_default();
                 format!("{}{lane} = {};", self.variable(variable), operands[0])
+            }
+            Action::AssignElement(variable) => {
+                format!("{}[{}] = {};", self.variable(variable), operands[0], operands[1])
             }
             Action::Store(base, access) => {
                 let (index, value, ty) = (&operands[0], &operands[1], statement.operands[1].ty);
@@ -319,8 +331,59 @@ impl Printer<'_> {
                     lanes.iter().map(|lane| format!("{lane:x}")).collect::<String>()
                 )
             }
+            Operation::Element => format!("({})[{}]", operands[0], operands[1]),
             Operation::Compose => format!("({ty})({all})"),
         }
+    }
+}
+
+/// What brings an alias into a kernel. All is empty for any other array.
+#[derive(Default)]
+struct AliasText {
+    type_definition: Option<String>,
+    /// The parameter and its directive.
+    argument: Option<(String, String)>,
+    declaration: Option<String>,
+}
+
+fn alias_text(kernel: &Kernel, index: usize) -> AliasText {
+    let Array { scalar, declaration: Declaration::Alias { owner, offset, route }, .. } =
+        kernel.arrays[index]
+    else {
+        return AliasText::default();
+    };
+    let (pointer, bytes) = (format!("global {} *", scalar.name()), offset * scalar.bytes());
+    let argument = |parameter: String, kind: ViewKind| {
+        let offset = if bytes == 0 { String::new() } else { format!(" + {bytes}") };
+        Some((parameter, format!("//: {} a{owner}{offset}\n", kind.name())))
+    };
+    let direct = |kind| (argument(format!("{pointer}a{index}"), kind), None);
+    let indirect = |ty: &str, kind, value| (argument(format!("{ty}b{index}"), kind), Some(value));
+    let (argument, value) = match route {
+        Route::SameBuffer => direct(ViewKind::Alias),
+        Route::OverlappingBuffer => direct(ViewKind::Overlap),
+        Route::SubBuffer => direct(ViewKind::SubBuffer),
+        Route::StructArgument => {
+            indirect(&format!("view{index} "), ViewKind::Address, format!("b{index}.data"))
+        }
+        Route::IntegerArgument => {
+            indirect("ulong ", ViewKind::Address, format!("({pointer})b{index}"))
+        }
+        Route::PointerBuffer => {
+            indirect(&format!("{pointer}global *"), ViewKind::StoredAddress, format!("*b{index}"))
+        }
+        Route::IntegerBuffer => {
+            indirect("constant ulong *", ViewKind::StoredAddress, format!("({pointer})*b{index}"))
+        }
+        Route::VolatileVariable => (None, Some(format!("a{owner} + {offset}"))),
+        Route::IntegerRoundTrip => (None, Some(format!("({pointer})((ulong)a{owner} + {bytes})"))),
+    };
+    let qualifier = if route == Route::VolatileVariable { "volatile " } else { "" };
+    AliasText {
+        type_definition: (route == Route::StructArgument)
+            .then(|| format!("typedef struct {{ {pointer}data; }} view{index};\n")),
+        argument,
+        declaration: value.map(|value| format!("{pointer}{qualifier}a{index} = {value};")),
     }
 }
 

@@ -62,8 +62,30 @@ pub enum Declaration {
     Argument,
     /// A private array inside the kernel's struct.
     Member,
-    /// A second argument for the buffer of that array.
-    Alias(usize),
+    /// A second way to the buffer of the array `owner`, from its element `offset` on.
+    Alias {
+        owner: usize,
+        offset: usize,
+        route: Route,
+    },
+}
+
+/// How a kernel comes by a second pointer into a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    SameBuffer,
+    OverlappingBuffer,
+    SubBuffer,
+    StructArgument,
+    IntegerArgument,
+    /// Loaded from a buffer of pointers.
+    PointerBuffer,
+    /// Loaded from a constant buffer of integers.
+    IntegerBuffer,
+    /// Computed from the first pointer, and kept in private memory.
+    VolatileVariable,
+    /// Computed from the first pointer, as an integer.
+    IntegerRoundTrip,
 }
 
 /// Element `i` is `hash(i + salt) % modulus`. Reals are centred on zero, in eighths.
@@ -146,6 +168,8 @@ pub enum Operation {
     Call(Function),
     /// Lanes of the one operand.
     Swizzle(Vec<usize>),
+    /// `[vector, index]`
+    Element,
     /// A vector of scalars, or of one scalar repeated.
     Compose,
 }
@@ -273,6 +297,8 @@ pub struct Statement {
 pub enum Action {
     /// `[value]`, to a variable or to one lane of it.
     Assign(usize, Option<usize>),
+    /// `[index, value]`, to an element of a vector variable.
+    AssignElement(usize),
     /// `[index, value]`
     Store(Base, Access),
     /// `[offset]` from a base, to a pointer.
@@ -310,6 +336,11 @@ impl Statement {
         Self { action, operands: operands.into(), blocks: Vec::new() }
     }
 
+    /// An `if` with no `else`.
+    pub fn when(condition: Expression, block: impl Into<Vec<Self>>) -> Self {
+        Self::new(Action::If, [condition]).with_blocks([block.into(), Vec::new()])
+    }
+
     pub fn with_blocks(self, blocks: impl Into<Vec<Vec<Statement>>>) -> Self {
         Self { blocks: blocks.into(), ..self }
     }
@@ -343,11 +374,11 @@ impl Kernel {
         assert!(visit(&mut self.body, &mut { number }, &replacement), "no statement {number}");
     }
 
-    /// The array that owns the memory of this one.
-    pub fn storage(&self, array: usize) -> usize {
+    /// The array that owns the memory of this one, and the element at which this one starts.
+    pub fn storage(&self, array: usize) -> (usize, usize) {
         match self.arrays[array].declaration {
-            Declaration::Alias(owner) => owner,
-            _ => array,
+            Declaration::Alias { owner, offset, .. } => (owner, offset),
+            _ => (array, 0),
         }
     }
 }
@@ -396,6 +427,10 @@ impl Expression {
         Self::new(Scalar::Int, Operation::And, [self, other])
     }
 
+    pub fn or(self, other: Self) -> Self {
+        Self::new(Scalar::Int, Operation::Or, [self, other])
+    }
+
     pub fn choose(self, if_true: Self, if_false: Self) -> Self {
         Self::new(if_true.ty, Operation::Choose, [self, if_true, if_false])
     }
@@ -431,5 +466,5 @@ macro_rules! operators {
 
 operators!(
     Add add Add, Sub sub Subtract, Mul mul Multiply, Div div Divide, Rem rem Remainder,
-    BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shr shr ShiftRight
+    BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shl shl ShiftLeft, Shr shr ShiftRight
 );

@@ -10,6 +10,9 @@ impl Generator<'_> {
         if depth == 0 {
             return self.leaf(ty, shape);
         }
+        if self.draws_partial_operation(shape) {
+            return self.partial_value(ty);
+        }
         let depth = depth - 1;
         match self.random.u8(..20) {
             0 => self.leaf(ty, shape),
@@ -37,6 +40,9 @@ impl Generator<'_> {
     }
 
     pub fn condition(&mut self, shape: Shape, depth: usize) -> Expression {
+        if depth > 0 && self.draws_partial_operation(shape) {
+            return self.partial_condition();
+        }
         match self.random.u8(..10) {
             0 | 1 if depth > 0 => {
                 let second = if self.chance(25) { Shape::Uniform } else { shape };
@@ -54,6 +60,10 @@ impl Generator<'_> {
                 self.comparison(scalar.into(), shape, depth)
             }
         }
+    }
+
+    pub fn draws_partial_operation(&mut self, shape: Shape) -> bool {
+        shape == Shape::Varying && self.features.partial_operations && self.chance(8)
     }
 
     fn comparison(&mut self, ty: Type, shape: Shape, depth: usize) -> Expression {

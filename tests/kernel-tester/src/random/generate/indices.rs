@@ -15,6 +15,15 @@ impl Guarded {
         Self { guard: None, index }
     }
 
+    /// The same place, for a pointer that starts `offset` places further on.
+    pub fn rebased(self, offset: usize) -> Self {
+        if offset == 0 {
+            return self;
+        }
+        let is_reached = self.index.clone().compare(AtLeast, offset);
+        Self { index: self.index - offset, ..self }.when(is_reached)
+    }
+
     fn when(self, condition: Expression) -> Self {
         let guard = match self.guard {
             Some(guard) => guard.and(condition),
@@ -24,7 +33,37 @@ impl Guarded {
     }
 }
 
+/// `id * multiplier + addend` in 32 bits. It wraps between neighbours, and is small for some ids.
+/// The multiplier is odd, so no two ids have the same hash.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Hash {
+    multiplier: u32,
+    addend: u32,
+}
+
 impl Generator<'_> {
+    pub fn hash(&mut self) -> Hash {
+        // Each of the first four gives every second to fifth id a small hash.
+        let multipliers =
+            [0x8000_0001, 0xaaaa_aaab, 0x4000_0001, 0xcccc_cccd, 0x9e37_79b1, self.random.u32(..)];
+        let multiplier: u32 = self.pick(&multipliers) | 1;
+        // This id is sure of one.
+        let hit = self.random.usize(..self.kernel.range.global[0].min(20)) as u32;
+        let hit = if self.chance(30) { 0 } else { hit };
+        Hash { multiplier, addend: hit.wrapping_mul(multiplier).wrapping_neg() }
+    }
+
+    /// The hash of `id`, where it is below `limit`.
+    fn hashed(&mut self, id: Expression, hash: Hash, limit: usize) -> Guarded {
+        let multiplier = match self.chance(80) {
+            true => Expression::constant(Scalar::Uint, hash.multiplier.into()),
+            false => self.parameter(Scalar::Uint, (hash.multiplier as usize).into()),
+        };
+        let index = id.to(Scalar::Uint) * multiplier + hash.addend as usize;
+        let is_small = index.clone().compare(Less, self.size(limit));
+        Guarded::always(index.to(self.index_type())).when(is_small)
+    }
+
     pub fn id(&mut self) -> Expression {
         let choices = if self.chance(40) { &self.ids.linear } else { &self.ids.all };
         super::pick(self.random, choices)
@@ -91,6 +130,10 @@ impl Generator<'_> {
         }
         let (id, near) = (self.id().to(self.index_type()), self.random.usize(1..6));
         let items = self.kernel.range.items();
+        if self.features.hashes && self.chance(35) {
+            let hash = self.hash();
+            return self.hashed(id, hash, items + near);
+        }
         Guarded::always(match self.random.u8(..20) {
             0..=2 => id,
             3 | 4 => id + self.small(Shape::Uniform),
@@ -169,7 +212,7 @@ impl Generator<'_> {
                     (_, true) => place * slots + slot,
                     (_, false) => slot.to(place.ty.scalar) * self.size(items) + place,
                 };
-                Guarded { guard, index }
+                Guarded { guard, index }.rebased(self.kernel.storage(array).1 / lanes)
             }
             Usage::Shared if space == Space::Global => self.any_index(shape),
             _ => {
@@ -200,6 +243,7 @@ impl Generator<'_> {
             Order::Wrapped(by) if items <= 256 && !is_local => {
                 Guarded::always((id + by).to(Scalar::Uchar).to(Scalar::Int))
             }
+            Order::Hashed(hash) => self.hashed(id, hash, items),
             _ => Guarded::always(id),
         }
     }
@@ -208,7 +252,8 @@ impl Generator<'_> {
     pub fn takes_vectors(&self, array: usize, lanes: usize) -> bool {
         match self.usages[array] {
             Usage::Owned { slots, interleaved, .. } => {
-                lanes == 1 || (interleaved && slots % lanes == 0)
+                let offset = self.kernel.storage(array).1;
+                lanes == 1 || (interleaved && slots % lanes == 0 && offset.is_multiple_of(lanes))
             }
             _ => self.kernel.arrays[array].length >= lanes,
         }

@@ -3,8 +3,10 @@
 //! Each kernel draws its own mix of constructs, so that some are simple enough for the compiler's
 //! fast paths and others have everything at once.
 
+mod aliases;
 mod expressions;
 mod indices;
+mod partial;
 mod statements;
 
 use fastrand::Rng;
@@ -49,6 +51,8 @@ enum Order {
     Shifted(usize),
     /// Shifted up by this much in a byte, which wraps.
     Wrapped(usize),
+    /// Only those whose hash is small, at that hash.
+    Hashed(indices::Hash),
 }
 
 struct Features {
@@ -57,6 +61,11 @@ struct Features {
     collectives: Option<Party>,
     vectors: bool,
     jumps: bool,
+    /// Operations that are defined only under their guard.
+    partial_operations: bool,
+    /// Indices that wrap, under a bounds check.
+    hashes: bool,
+    aliases: bool,
     scalars: Vec<Scalar>,
     index_type: Scalar,
 }
@@ -68,6 +77,8 @@ struct Ids {
     global: Vec<Expression>,
     /// The linear global id comes first, then the linear local id, if groups are used.
     linear: Vec<Expression>,
+    /// The id in dimension 0, along which packets mostly lie: the local one, if groups are used.
+    column: Option<Expression>,
     /// All that count up from one work-item to the next.
     all: Vec<Expression>,
 }
@@ -87,8 +98,13 @@ struct Generator<'a> {
 
 pub fn kernel(random: &mut Rng) -> Kernel {
     let features = features(random);
+    let mut drawn = range(random, features.groups);
+    // A guard turns no lane off in a row that is shorter than what it lets through.
+    if features.partial_operations && drawn.local_size(0) < 16 {
+        drawn = range(random, features.groups);
+    }
     let kernel = Kernel {
-        range: range(random, features.groups),
+        range: drawn,
         promises_uniform_groups: random.bool(),
         sub_group_size: 4 << random.usize(..4),
         parameters: Vec::new(),
@@ -131,6 +147,11 @@ fn features(random: &mut Rng) -> Features {
         collectives: pick(random, &collectives).filter(|_| groups),
         vectors: random.u8(..4) == 0,
         jumps: random.u8(..3) > 0,
+        // LLVM knows the most about local ids.
+        partial_operations: random.u8(..4) < if groups { 3 } else { 1 },
+        hashes: random.u8(..3) == 0,
+        // The compiler takes buffers for disjoint only in kernels that ignore their groups.
+        aliases: random.u8(..6) < if groups { 1 } else { 3 },
         scalars,
         index_type: pick(random, &[Int, Int, Int, Uint, Uint, Long, Ulong]),
     }
@@ -186,7 +207,7 @@ impl Generator<'_> {
 
     fn lanes(&mut self) -> usize {
         if self.features.vectors && self.chance(50) {
-            self.pick(&[2, 2, 3, 4, 4, 4, 8, 16])
+            self.pick(&[2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 8, 8, 16])
         } else {
             1
         }
@@ -250,12 +271,14 @@ impl Generator<'_> {
             self.ids.global.push(id);
         }
         self.ids.all = self.ids.global.clone();
+        self.ids.column = Some(self.ids.global[0].clone());
         self.declare_linear_id(self.ids.global.clone(), Query::GlobalSize, Query::GlobalLinearId);
         if self.features.groups {
             let scalar = self.index_type();
             let local: Vec<_> =
                 (0..dimensions).map(|d| self.define(query(Query::LocalId, d).to(scalar))).collect();
             self.ids.all.extend(local.clone());
+            self.ids.column = Some(local[0].clone());
             self.declare_linear_id(local, Query::LocalSize, Query::LocalLinearId);
         }
         if self.features.collectives == Some(Party::SubGroup) {
@@ -316,7 +339,13 @@ impl Generator<'_> {
             Order::Shifted(shift),
             Order::Wrapped(250 - shift),
         ];
-        let order = if self.chance(60) { Order::Plain } else { self.pick(&orders) };
+        let order = if self.features.hashes && self.chance(20) {
+            Order::Hashed(self.hash())
+        } else if self.chance(60) {
+            Order::Plain
+        } else {
+            self.pick(&orders)
+        };
         Usage::Owned { slots, interleaved: self.chance(60), order }
     }
 
@@ -329,7 +358,7 @@ impl Generator<'_> {
     }
 
     fn declare_arrays(&mut self) {
-        for _ in 0..self.random.usize(1..4) {
+        for count in 0..self.random.usize(1..4) {
             let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 3, 4, 5, 8]));
             match self.chance(12) {
                 true => self.new_array(Space::Constant, scalar, 4096, Usage::Shared),
@@ -337,9 +366,8 @@ impl Generator<'_> {
             };
             let (scalar, usage) = (self.scalar(), self.owned(slots));
             let owner = self.new_array(Space::Global, scalar, BUFFER_LIMIT, usage);
-            if self.chance(8) {
-                let alias = self.new_array(Space::Global, scalar, BUFFER_LIMIT, usage);
-                self.kernel.arrays[alias].declaration = Declaration::Alias(owner);
+            if self.features.aliases && (count == 0 || self.chance(10)) {
+                self.declare_alias(owner);
             }
         }
         if self.chance(20) {

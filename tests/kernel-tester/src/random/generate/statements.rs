@@ -28,9 +28,7 @@ pub struct Flow {
 
 fn when(guard: Option<Expression>, statement: Statement) -> Statement {
     match guard {
-        Some(guard) => {
-            Statement::new(Action::If, [guard]).with_blocks([vec![statement], Vec::new()])
-        }
+        Some(guard) => Statement::when(guard, [statement]),
         None => statement,
     }
 }
@@ -57,7 +55,13 @@ impl Generator<'_> {
         if self.features.barriers {
             self.fill_local_memory(&mut body);
         }
-        self.flow.budget = self.pick(&[3, 6, 10, 15, 20, 30]);
+        // Compile time grows faster than a kernel does, so small ones find more faults in an hour.
+        self.flow.budget = self.pick(&[3, 4, 5, 6, 8, 10, 14, 24]);
+        // In straight code, LLVM folds the ids of each packet, and with them what is undefined.
+        if self.features.partial_operations {
+            self.flow.budget -= 1;
+            body.push(self.partial_statement());
+        }
         while self.flow.budget > 0 {
             self.flow.synchronizes &= self.flow.budget > 3 || self.chance(70);
             self.statement(&mut body);
@@ -173,7 +177,7 @@ impl Generator<'_> {
             29..32 if can_nest => block.push(self.switch(shape)),
             32..45 if self.features.jumps && self.flow.depth > 0 => block.extend(self.jump(shape)),
             45..57 if can_meet && self.features.barriers => self.exchange(block),
-            55..66 if can_meet && let Some(party) = self.features.collectives => {
+            50..72 if can_meet && let Some(party) = self.features.collectives => {
                 self.collective(party, block)
             }
             60..82 => block.push(self.write()),
@@ -186,6 +190,13 @@ impl Generator<'_> {
                     .any(|array| array.declaration == Declaration::Member) =>
             {
                 block.push(Statement::new(Action::CopyStruct { restore: self.chance(50) }, []));
+            }
+            _ if self.features.aliases && self.chance(40) => {
+                self.flow.budget = self.flow.budget.saturating_sub(1);
+                block.push(self.interleaved_accesses());
+            }
+            _ if self.draws_partial_operation(Shape::Varying) => {
+                block.push(self.partial_statement())
             }
             _ => block.push(self.assignment()),
         }
@@ -212,7 +223,7 @@ impl Generator<'_> {
         Statement::new(Action::Assign(variable, lane), [value])
     }
 
-    fn write(&mut self) -> Statement {
+    pub fn write(&mut self) -> Statement {
         let prefers_local = self.chance(40)
             && self
                 .usages
@@ -384,9 +395,7 @@ impl Generator<'_> {
         };
         let mut block = if self.chance(40) { vec![self.assignment()] } else { Vec::new() };
         block.push(Statement::new(action, []));
-        Some(
-            Statement::new(Action::If, [self.condition(shape, 0)]).with_blocks([block, Vec::new()]),
-        )
+        Some(Statement::when(self.condition(shape, 0), block))
     }
 
     /// After a barrier, each local array may be used in a new way.

@@ -54,7 +54,7 @@ impl<'a> Item<'a> {
                 .collect(),
             spare_arrays: arrays.clone(),
             arrays,
-            pointers: kernel.pointers.iter().map(|p| (kernel.storage(p.target), 0)).collect(),
+            pointers: kernel.pointers.iter().map(|p| (p.target, 0)).collect(),
         }
     }
 
@@ -104,6 +104,10 @@ impl<'a> Item<'a> {
         match statement.action {
             Action::Assign(variable, Some(lane)) => self.assign(variable, lane, operands[0][0]),
             Action::Assign(variable, None) => self.variables[variable].clone_from(&operands[0]),
+            Action::AssignElement(variable) => {
+                let lane = element_index(operands[0][0], self.kernel.variables[variable])?;
+                self.assign(variable, lane, operands[1][0]);
+            }
             Action::Store(base, _) => {
                 let first = operands[0][0].integer() * operands[1].len() as i128;
                 for (index, &value) in (first..).zip(&operands[1]) {
@@ -111,7 +115,7 @@ impl<'a> Item<'a> {
                 }
             }
             Action::Point(pointer, base) => {
-                let (array, offset) = self.resolve(base, operands[0][0].integer());
+                let (array, offset) = self.resolve(base, operands[0][0].integer())?;
                 memory.reach(array, offset)?;
                 self.pointers[pointer] = (array, offset);
             }
@@ -169,10 +173,17 @@ impl<'a> Item<'a> {
         self.variables[variable][lane] = self.kernel.variables[variable].scalar.cast(value);
     }
 
-    fn resolve(&self, base: Base, index: i128) -> (usize, i128) {
+    fn resolve(&self, base: Base, index: i128) -> Result<(usize, i128), Undefined> {
         match base {
-            Base::Array(array) => (self.kernel.storage(array), index),
-            Base::Pointer(pointer) => (self.pointers[pointer].0, self.pointers[pointer].1 + index),
+            Base::Array(_) if index < 0 => Err(Undefined::OutOfBounds),
+            Base::Array(array) => {
+                let (owner, offset) = self.kernel.storage(array);
+                Ok((owner, offset as i128 + index))
+            }
+            Base::Pointer(pointer) => {
+                let (array, offset) = self.pointers[pointer];
+                Ok((array, offset + index))
+            }
         }
     }
 
@@ -185,7 +196,7 @@ impl<'a> Item<'a> {
         memory: &mut Memory,
         change: impl FnOnce(Option<Number>) -> Option<Number>,
     ) -> Result<Option<Number>, Undefined> {
-        let (array, index) = self.resolve(base, index);
+        let (array, index) = self.resolve(base, index)?;
         let index = memory.reach(array, index + 1)?.checked_sub(1).ok_or(Undefined::OutOfBounds)?;
         if let Some(element) = self.arrays[array].get_mut(index) {
             let new = change(Some(*element)).unwrap_or(*element);
@@ -261,6 +272,10 @@ impl<'a> Item<'a> {
                 let chosen = if operand(0, 0)?.is_true() { 1 } else { 2 };
                 operand(chosen, lane)?
             }
+            Operation::Element => {
+                let index = element_index(operand(1, 0)?, operands[0].ty)?;
+                self.lanes(&operands[0], memory)?[index]
+            }
             Operation::Compose => operand(lane % operands.len(), 0)?,
             // The lanes that are left out are computed too, and must be defined.
             Operation::Swizzle(ref lanes) => self.lanes(&operands[0], memory)?[lanes[lane]],
@@ -273,4 +288,9 @@ impl<'a> Item<'a> {
             }
         })
     }
+}
+
+fn element_index(index: Number, vector: Type) -> Result<usize, Undefined> {
+    let index = usize::try_from(index.integer()).ok();
+    index.filter(|&index| index < vector.lanes).ok_or(Undefined::OutOfBounds)
 }

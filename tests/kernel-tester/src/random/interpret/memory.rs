@@ -49,7 +49,10 @@ pub struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn new(kernel: &'a Kernel) -> Self {
         let cells = kernel.arrays.iter().map(|_| BTreeMap::new()).collect();
-        let lengths = vec![1; kernel.arrays.len()];
+        let mut lengths = vec![1; kernel.arrays.len()];
+        for (owner, offset) in (0..kernel.arrays.len()).map(|array| kernel.storage(array)) {
+            lengths[owner] = lengths[owner].max(offset + 1);
+        }
         Self { kernel, cells, lengths, group: 0, local_interval: 0, global_interval: 0 }
     }
 
