@@ -4,6 +4,7 @@
 
 #![allow(non_upper_case_globals)]
 
+use half::f16;
 use opencl_sys::{
     CL_A, CL_ABGR, CL_ARGB, CL_BGRA, CL_DEPTH, CL_FLOAT, CL_HALF_FLOAT, CL_INTENSITY, CL_LUMINANCE,
     CL_R, CL_RA, CL_RG, CL_RGB, CL_RGBA, CL_RGBx, CL_RGx, CL_Rx, CL_SIGNED_INT8, CL_SIGNED_INT16,
@@ -159,22 +160,9 @@ fn pack_channel(data_type: u32, bits: u32) -> u32 {
         CL_SIGNED_INT16 => signed(i16::MAX.into()),
         CL_UNSIGNED_INT8 => bits.min(u8::MAX.into()),
         CL_UNSIGNED_INT16 => bits.min(u16::MAX.into()),
-        CL_HALF_FLOAT => half_bits(real),
+        CL_HALF_FLOAT => f16::from_f32(real).to_bits().into(),
         _ => bits,
     }
-}
-
-/// The nearest half, with ties to even.
-fn half_bits(value: f32) -> u32 {
-    const INFINITY: u32 = 0x7c00;
-    let sign = value.to_bits() >> 16 & 0x8000;
-    if value.is_nan() {
-        return sign | 0x7e00;
-    }
-    // Counted in units of the last place, a significand carries into the exponent by itself.
-    let exponent = (value.abs().to_bits() >> 23).clamp(127 - 14, 127 + 16) as i32 - 127;
-    let units = (f64::from(value.abs()) * 2f64.powi(10 - exponent)).round_ties_even() as u32;
-    sign | units.saturating_add(((exponent + 14) as u32) << 10).min(INFINITY)
 }
 
 #[cfg(test)]
@@ -197,7 +185,7 @@ mod tests {
             (tiny * 1023.75, 0x400),
         ];
         for (value, bits) in cases {
-            assert_eq!(half_bits(value), bits, "{value}");
+            assert_eq!(pack_channel(CL_HALF_FLOAT, value.to_bits()), bits, "{value}");
         }
     }
 

@@ -1,6 +1,9 @@
 //! Pipes, device-side queues and the extensions that have a slot but are not offered.
 
+use std::ffi::c_void;
+
 use super::prelude::*;
+use crate::api::ffi::shim;
 
 #[entry_point(clCreatePipe)]
 fn create_pipe(
@@ -8,7 +11,7 @@ fn create_pipe(
     _flags: cl_mem_flags,
     _pipe_packet_size: cl_uint,
     _pipe_max_packets: cl_uint,
-    _properties: In<cl_pipe_properties>,
+    _properties: Properties<cl_pipe_properties>,
 ) -> Result<Ref<Memory>> {
     context.get()?;
     bail!(CL_INVALID_OPERATION, "the device has no pipes")
@@ -19,7 +22,7 @@ fn get_pipe_info(
     pipe: Handle<Memory>,
     _param_name: cl_pipe_info,
     _param_value_size: usize,
-    _param_value: Out<u8>,
+    #[length(_param_value_size)] _param_value: OutSlice<u8>,
     _param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     bail!(CL_INVALID_MEM_OBJECT, "{pipe:?} is not a pipe: the device has none")
@@ -35,43 +38,110 @@ fn set_default_device_command_queue(
     bail!(CL_INVALID_OPERATION, "the device has no device-side queues")
 }
 
-/// Entry points that fail. Every parameter of theirs is passed like a pointer, and the caller
-/// cleans up, so only those before an `errcode_ret` need declaring.
-macro_rules! absent {
-    ($parameters:tt -> $result:ty: $($name:ident)+) => {$(
-        #[allow(non_snake_case)]
-        pub mod $name {
-            use super::*;
+/// The name of an entry point that is not offered.
+trait Name {
+    const NAME: &str;
+}
 
-            #[entry_point($name)]
-            fn refuse $parameters -> $result {
-                bail!(CL_INVALID_OPERATION, "the device does not offer this extension")
-            }
+/// A type of C function that can be a refusal.
+trait Refusal<N> {
+    const REFUSAL: Self;
+}
+
+fn refuse<N: Name>() -> cl_int {
+    let refusal = || -> Result<()> {
+        bail!(CL_INVALID_OPERATION, "the device does not offer this extension")
+    };
+    shim::call(N::NAME, |visit| visit(&[]), refusal).status
+}
+
+/// Implements [`Refusal`] for functions of up to this many parameters, apart from `errcode_ret`.
+macro_rules! refusals {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        refusals!(@with $first $($rest)*);
+        refusals!($($rest)*);
+    };
+    (@with $($P:ident)+) => {
+        impl<N: Name, $($P),+> Refusal<N> for unsafe extern "C" fn($($P),+) -> cl_int {
+            const REFUSAL: Self = {
+                extern "C" fn shim<N: Name, $($P),+>($(_: $P),+) -> cl_int {
+                    refuse::<N>()
+                }
+                shim::<N, $($P),+>
+            };
         }
-        pub(crate) use self::$name::$name;
+
+        impl<N: Name, $($P),+> Refusal<N>
+            for unsafe extern "C" fn($($P,)+ *mut cl_int) -> *mut c_void
+        {
+            const REFUSAL: Self = {
+                unsafe extern "C" fn shim<N: Name, $($P),+>(
+                    $(_: $P,)+
+                    errcode_ret: *mut cl_int,
+                ) -> *mut c_void {
+                    let status = refuse::<N>();
+                    if !errcode_ret.is_null() {
+                        // SAFETY: the application vouches for the room.
+                        unsafe { errcode_ret.write_unaligned(status) };
+                    }
+                    std::ptr::null_mut()
+                }
+                shim::<N, $($P),+>
+            };
+        }
+    };
+}
+
+refusals!(P0 P1 P2 P3 P4 P5 P6 P7);
+
+/// Declares entry points that fail, each with the type that the headers give it.
+macro_rules! absent {
+    ($($name:ident: $declared:ident)+) => {$(
+        #[allow(non_upper_case_globals)]
+        pub(crate) const $name: opencl_sys::cl_icd::$declared = {
+            struct This;
+            impl Name for This {
+                const NAME: &str = stringify!($name);
+            }
+            Some(Refusal::<This>::REFUSAL)
+        };
     )+};
 }
 
-absent! { () -> Result<()>:
-    clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
-    clGetGLContextInfoKHR clGetDeviceIDsFromD3D10KHR clEnqueueAcquireD3D10ObjectsKHR
-    clEnqueueReleaseD3D10ObjectsKHR clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT
-    clGetDeviceIDsFromD3D11KHR clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
-    clGetDeviceIDsFromDX9MediaAdapterKHR clEnqueueAcquireDX9MediaSurfacesKHR
-    clEnqueueReleaseDX9MediaSurfacesKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR
-}
-absent! { (_a: usize, _b: usize) -> Result<Address>:
-    clCreateEventFromGLsyncKHR
-}
-absent! { (_a: usize, _b: usize, _c: usize) -> Result<Address>:
-    clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromD3D10BufferKHR
-    clCreateFromD3D11BufferKHR clCreateEventFromEGLSyncKHR
-}
-absent! { (_a: usize, _b: usize, _c: usize, _d: usize) -> Result<Address>:
-    clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR clCreateFromD3D11Texture2DKHR
-    clCreateFromD3D11Texture3DKHR
-}
-absent! { (_a: usize, _b: usize, _c: usize, _d: usize, _e: usize) -> Result<Address>:
-    clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromGLTexture
-    clCreateFromDX9MediaSurfaceKHR clCreateFromEGLImageKHR
+absent! {
+    clCreateEventFromEGLSyncKHR: clCreateEventFromEGLSyncKHR_t
+    clCreateEventFromGLsyncKHR: clCreateEventFromGLsyncKHR_t
+    clCreateFromD3D10BufferKHR: clCreateFromD3D10BufferKHR_t
+    clCreateFromD3D10Texture2DKHR: clCreateFromD3D10Texture2DKHR_t
+    clCreateFromD3D10Texture3DKHR: clCreateFromD3D10Texture3DKHR_t
+    clCreateFromD3D11BufferKHR: clCreateFromD3D11BufferKHR_t
+    clCreateFromD3D11Texture2DKHR: clCreateFromD3D11Texture2DKHR_t
+    clCreateFromD3D11Texture3DKHR: clCreateFromD3D11Texture3DKHR_t
+    clCreateFromDX9MediaSurfaceKHR: clCreateFromDX9MediaSurfaceKHR_t
+    clCreateFromEGLImageKHR: clCreateFromEGLImageKHR_t
+    clCreateFromGLBuffer: clCreateFromGLBuffer_t
+    clCreateFromGLRenderbuffer: clCreateFromGLRenderbuffer_t
+    clCreateFromGLTexture: clCreateFromGLTexture_t
+    clCreateFromGLTexture2D: clCreateFromGLTexture2D_t
+    clCreateFromGLTexture3D: clCreateFromGLTexture3D_t
+    clCreateSubDevicesEXT: clCreateSubDevicesEXT_t
+    clEnqueueAcquireD3D10ObjectsKHR: clEnqueueAcquireD3D10ObjectsKHR_t
+    clEnqueueAcquireD3D11ObjectsKHR: clEnqueueAcquireD3D11ObjectsKHR_t
+    clEnqueueAcquireDX9MediaSurfacesKHR: clEnqueueAcquireDX9MediaSurfacesKHR_t
+    clEnqueueAcquireEGLObjectsKHR: clEnqueueAcquireEGLObjectsKHR_t
+    clEnqueueAcquireGLObjects: clEnqueueAcquireGLObjects_t
+    clEnqueueReleaseD3D10ObjectsKHR: clEnqueueReleaseD3D10ObjectsKHR_t
+    clEnqueueReleaseD3D11ObjectsKHR: clEnqueueReleaseD3D11ObjectsKHR_t
+    clEnqueueReleaseDX9MediaSurfacesKHR: clEnqueueReleaseDX9MediaSurfacesKHR_t
+    clEnqueueReleaseEGLObjectsKHR: clEnqueueReleaseEGLObjectsKHR_t
+    clEnqueueReleaseGLObjects: clEnqueueReleaseGLObjects_t
+    clGetDeviceIDsFromD3D10KHR: clGetDeviceIDsFromD3D10KHR_t
+    clGetDeviceIDsFromD3D11KHR: clGetDeviceIDsFromD3D11KHR_t
+    clGetDeviceIDsFromDX9MediaAdapterKHR: clGetDeviceIDsFromDX9MediaAdapterKHR_t
+    clGetGLContextInfoKHR: clGetGLContextInfoKHR_t
+    clGetGLObjectInfo: clGetGLObjectInfo_t
+    clGetGLTextureInfo: clGetGLTextureInfo_t
+    clReleaseDeviceEXT: clReleaseDeviceEXT_t
+    clRetainDeviceEXT: clRetainDeviceEXT_t
 }

@@ -2,10 +2,9 @@
 
 use super::memory_flags;
 use super::prelude::*;
-use crate::api::ffi::properties;
 use crate::devices::cpu::allocation::Allocation;
 use crate::devices::limits::BUFFER_ALIGNMENT;
-use crate::runtime::objects::memory::{Storage, Usage};
+use crate::runtime::objects::memory::{HostMemory, Storage, Usage};
 use crate::runtime::transfer::{self, Block, Shape};
 
 pub fn buffer(handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
@@ -28,21 +27,20 @@ fn create_buffer(
     size: usize,
     host_ptr: Address,
 ) -> Result<Ref<Memory>> {
-    create_buffer_with_properties(context, In::NULL, flags, size, host_ptr)
+    create_buffer_with_properties(context, Properties::NULL, flags, size, host_ptr)
 }
 
 #[entry_point(clCreateBufferWithProperties)]
 fn create_buffer_with_properties(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: Properties<cl_mem_properties>,
     flags: cl_mem_flags,
     size: usize,
     host_ptr: Address,
 ) -> Result<Ref<Memory>> {
     let context = context.get()?;
-    let list = properties.properties();
-    let [address] =
-        properties::parse(&list, [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], CL_INVALID_PROPERTY)?;
+    let (list, [address]) =
+        properties.parse([CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], CL_INVALID_PROPERTY)?;
     let has_device_address = address.is_some_and(|value| value != 0);
     let usage = Usage { has_device_address, properties: list, ..memory_flags::usage(flags)? };
     check_size(&context, size)?;
@@ -53,18 +51,17 @@ fn create_buffer_with_properties(
     }
 
     let storage = if flags & CL_MEM_USE_HOST_PTR != 0 {
-        Storage::Host(host_ptr.0)
+        // SAFETY: with this flag, the application lends the memory for the buffer's life.
+        Storage::Host(unsafe { HostMemory::new(host_ptr.0, size) })
     } else {
         Storage::Owned(Allocation::new(size, 0)?)
     };
     let memory = Memory::new(context.clone(), usage, storage, size, None);
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let all = Shape::linear(0, size);
-        transfer::initialize(
-            &context,
-            host_ptr.block("host_ptr", all)?,
-            Block::inside(&memory, all)?,
-        );
+        // SAFETY: with this flag, the application provides `size` bytes for the call's duration.
+        let from = unsafe { host_ptr.block("host_ptr", all) }?;
+        transfer::initialize(&context, from, Block::inside(&memory, all)?);
     }
     Ok(memory)
 }

@@ -63,12 +63,8 @@ pub fn disjoint_copy(label: cl_command_type, from: Block, to: Block) -> Result<C
 }
 
 /// The pattern of a fill of `size` bytes from `start`.
-pub fn pattern<'a>(
-    pattern: In<u8>,
-    pattern_size: usize,
-    start: usize,
-    size: usize,
-) -> Result<&'a [u8]> {
+pub fn pattern(pattern: &InSlice<u8>, start: usize, size: usize) -> Result<&[u8]> {
+    let pattern_size = pattern.count();
     ensure!(
         pattern_size.is_power_of_two() && pattern_size <= 128,
         CL_INVALID_VALUE,
@@ -79,7 +75,7 @@ pub fn pattern<'a>(
         CL_INVALID_VALUE,
         "the start, {start}, and the size, {size}, must be multiples of pattern_size, {pattern_size}"
     );
-    pattern.slice(pattern_size).ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))
+    pattern.get().ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is NULL"))
 }
 
 #[entry_point(clEnqueueReadBuffer)]
@@ -91,14 +87,14 @@ fn enqueue_read_buffer(
     size: usize,
     ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let buffer = submission.buffer(buffer)?;
     let from = Block::inside(&buffer, Shape::linear(offset, size))?;
-    let to = ptr.block("ptr", Shape::linear(0, size))?;
+    // SAFETY: `ptr` has room for `size` bytes until the read has ended.
+    let to = unsafe { ptr.block("ptr", Shape::linear(0, size)) }?;
     check_host_read(&buffer)?;
     let command = transfer::copy(CL_COMMAND_READ_BUFFER, from, to);
     submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
@@ -113,13 +109,13 @@ fn enqueue_write_buffer(
     size: usize,
     ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let buffer = submission.buffer(buffer)?;
-    let from = ptr.block("ptr", Shape::linear(0, size))?;
+    // SAFETY: `ptr` has `size` bytes until the write has ended.
+    let from = unsafe { ptr.block("ptr", Shape::linear(0, size)) }?;
     let to = Block::inside(&buffer, Shape::linear(offset, size))?;
     check_host_write(&buffer)?;
     let command = transfer::copy(CL_COMMAND_WRITE_BUFFER, from, to);
@@ -135,11 +131,10 @@ fn enqueue_copy_buffer(
     dst_offset: usize,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (source, destination) = (submission.buffer(src_buffer)?, submission.buffer(dst_buffer)?);
     let from = Block::inside(&source, Shape::linear(src_offset, size))?;
     let to = Block::inside(&destination, Shape::linear(dst_offset, size))?;
@@ -160,15 +155,15 @@ fn enqueue_read_buffer_rect(
     host_slice_pitch: usize,
     ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (buffer, extent) = (submission.buffer(buffer)?, self::region(region)?);
     let from = rectangle("buffer_", buffer_origin, extent, [buffer_row_pitch, buffer_slice_pitch])?;
     let to = rectangle("host_", host_origin, extent, [host_row_pitch, host_slice_pitch])?;
-    let (from, to) = (Block::inside(&buffer, from)?, ptr.block("ptr", to)?);
+    // SAFETY: `ptr` has room for the host's rectangle until the read has ended.
+    let (from, to) = (Block::inside(&buffer, from)?, unsafe { ptr.block("ptr", to) }?);
     check_host_read(&buffer)?;
     let command = transfer::copy(CL_COMMAND_READ_BUFFER_RECT, from, to);
     submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
@@ -188,15 +183,15 @@ fn enqueue_write_buffer_rect(
     host_slice_pitch: usize,
     ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (buffer, extent) = (submission.buffer(buffer)?, self::region(region)?);
     let from = rectangle("host_", host_origin, extent, [host_row_pitch, host_slice_pitch])?;
     let to = rectangle("buffer_", buffer_origin, extent, [buffer_row_pitch, buffer_slice_pitch])?;
-    let (from, to) = (ptr.block("ptr", from)?, Block::inside(&buffer, to)?);
+    // SAFETY: `ptr` has the host's rectangle until the write has ended.
+    let (from, to) = (unsafe { ptr.block("ptr", from) }?, Block::inside(&buffer, to)?);
     check_host_write(&buffer)?;
     let command = transfer::copy(CL_COMMAND_WRITE_BUFFER_RECT, from, to);
     submission.submit_and_wait_if(blocking_write != CL_FALSE, command)
@@ -215,11 +210,10 @@ fn enqueue_copy_buffer_rect(
     dst_row_pitch: usize,
     dst_slice_pitch: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (source, destination) = (submission.buffer(src_buffer)?, submission.buffer(dst_buffer)?);
     let extent = self::region(region)?;
     let from = rectangle("src_", src_origin, extent, [src_row_pitch, src_slice_pitch])?;
@@ -239,18 +233,17 @@ fn enqueue_copy_buffer_rect(
 fn enqueue_fill_buffer(
     command_queue: Handle<Queue>,
     buffer: Handle<Memory>,
-    pattern: In<u8>,
+    #[length(pattern_size)] pattern: InSlice<u8>,
     pattern_size: usize,
     offset: usize,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let to = Block::inside(&*submission.buffer(buffer)?, Shape::linear(offset, size))?;
-    let pattern = self::pattern(pattern, pattern_size, offset, size)?;
+    let pattern = self::pattern(&pattern, offset, size)?;
     submission.submit(transfer::fill(CL_COMMAND_FILL_BUFFER, to, pattern))
 }
 
@@ -263,11 +256,10 @@ fn enqueue_map_buffer(
     offset: usize,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<Address> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let buffer = submission.buffer(buffer)?;
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
     let block = Block::inside(&buffer, Shape::linear(offset, size))?;

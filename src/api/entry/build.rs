@@ -1,5 +1,6 @@
 //! Building, compiling and linking programs. Each call returns when its work is done.
 
+use std::collections::HashSet;
 use std::ffi::c_char;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use super::platform::Platform;
 use super::prelude::*;
 use super::program::{ProgramCallback, listed_devices};
 use crate::runtime::Program;
+use crate::runtime::objects::callbacks::call_application;
 use crate::runtime::objects::program::{BuildError, Origin, Product, Status};
 
 /// A checked callback.
@@ -30,7 +32,7 @@ impl Notice {
     ) -> Result<()> {
         if let (Some(callback), Ok(()) | Err(BuildError::Failed(_))) = (self.0, &outcome) {
             // SAFETY: the application vouches for its function.
-            unsafe { callback(Handle::of(program), self.1) };
+            call_application(|| unsafe { callback(Handle::of(program), self.1) });
         }
         outcome.map_err(|error| match error {
             BuildError::InProgress | BuildError::HasKernels(_) => {
@@ -42,17 +44,13 @@ impl Notice {
     }
 }
 
-fn option_text<'a>(options: In<c_char>) -> &'a [u8] {
+fn option_text(options: &In<c_char>) -> &[u8] {
     options.string().unwrap_or_default().to_bytes()
 }
 
 /// Places in the program's list of devices: all of them for no list.
-fn device_indices(
-    program: &Program,
-    num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
-) -> Result<Vec<usize>> {
-    let listed = listed_devices(num_devices, device_list, &program.devices)?;
+fn device_indices(program: &Program, device_list: InSlice<Handle<Device>>) -> Result<Vec<usize>> {
+    let listed = listed_devices(device_list, &program.devices)?;
     let is_listed = |index| listed.iter().any(|device| program.device_index(device) == Some(index));
     Ok((0..program.devices.len()).filter(|&index| listed.is_empty() || is_listed(index)).collect())
 }
@@ -76,18 +74,18 @@ fn parse_options(
 fn build_program(
     program: Handle<Program>,
     num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
+    #[length(num_devices)] device_list: InSlice<Handle<Device>>,
     options: In<c_char>,
     pfn_notify: ProgramCallback,
     user_data: Address,
 ) -> Result<()> {
     // The callback may release the application's reference.
     let program = program.get()?.clone();
-    let devices = device_indices(&program, num_devices, device_list)?;
+    let devices = device_indices(&program, device_list)?;
     let notice = Notice::new(pfn_notify, user_data)?;
     let is_linked = matches!(program.origin, Origin::Link);
     ensure!(!is_linked, CL_INVALID_OPERATION, "the program came from clLinkProgram");
-    let text = option_text(options);
+    let text = option_text(&options);
     let options = parse_options(&program, &devices, text, CL_INVALID_BUILD_OPTIONS)?;
     notice.give(&program, program.build(&devices, text, &options), CL_BUILD_PROGRAM_FAILURE)
 }
@@ -96,45 +94,40 @@ fn build_program(
 fn compile_program(
     program: Handle<Program>,
     num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
+    #[length(num_devices)] device_list: InSlice<Handle<Device>>,
     options: In<c_char>,
     num_input_headers: cl_uint,
-    input_headers: In<Handle<Program>>,
-    header_include_names: In<In<c_char>>,
+    #[length(num_input_headers)] input_headers: InSlice<Handle<Program>>,
+    #[length(num_input_headers)] header_include_names: InSlice<In<c_char>>,
     pfn_notify: ProgramCallback,
     user_data: Address,
 ) -> Result<()> {
     let program = program.get()?.clone();
-    let devices = device_indices(&program, num_devices, device_list)?;
+    let devices = device_indices(&program, device_list)?;
     let notice = Notice::new(pfn_notify, user_data)?;
-    let count = num_input_headers as usize;
-    ensure!(
-        input_headers.is_null() == (count == 0) && header_include_names.is_null() == (count == 0),
-        CL_INVALID_VALUE,
-        "num_input_headers is {count}, input_headers is {input_headers:?} and \
-         header_include_names is {header_include_names:?}"
-    );
+    let programs = input_headers.optional("input_headers", CL_INVALID_VALUE)?;
+    let names = header_include_names.optional("header_include_names", CL_INVALID_VALUE)?;
     let has_source = matches!(program.origin, Origin::Source(_) | Origin::Spirv { .. });
     ensure!(has_source, CL_INVALID_OPERATION, "the program has neither source nor SPIR-V");
 
-    let mut headers: Vec<(String, Vec<u8>)> = Vec::new();
-    for (index, header) in input_headers.slice(count).unwrap_or_default().iter().enumerate() {
+    let (mut headers, mut seen) = (Vec::new(), HashSet::new());
+    for (index, header) in programs.iter().enumerate() {
         let header = header.get()?;
         let is_same = header.context == program.context;
         ensure!(is_same, CL_INVALID_CONTEXT, "header {index} belongs to another context");
         let Origin::Source(text) = &header.origin else {
             bail!(CL_INVALID_OPERATION, "header {index} has no source");
         };
-        let Some(name) = header_include_names.read_at(index).and_then(In::string) else {
+        let Some(name) = names[index].string() else {
             bail!(CL_INVALID_VALUE, "header_include_names[{index}] is NULL");
         };
         // Of several headers with one name, the first counts.
         let name = name.to_string_lossy().into_owned();
-        if headers.iter().all(|(known, _)| *known != name) {
+        if seen.insert(name.clone()) {
             headers.push((name, text.clone()));
         }
     }
-    let text = option_text(options);
+    let text = option_text(&options);
     let options = parse_options(&program, &devices, text, CL_INVALID_COMPILER_OPTIONS)?;
     let outcome = program.compile(&devices, text, &options, headers);
     notice.give(&program, outcome, CL_COMPILE_PROGRAM_FAILURE)
@@ -144,30 +137,25 @@ fn compile_program(
 fn link_program(
     context: Handle<Context>,
     num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
+    #[length(num_devices)] device_list: InSlice<Handle<Device>>,
     options: In<c_char>,
     num_input_programs: cl_uint,
-    input_programs: In<Handle<Program>>,
+    #[length(num_input_programs)] input_programs: InSlice<Handle<Program>>,
     pfn_notify: ProgramCallback,
     user_data: Address,
 ) -> Result<(Ref<Program>, Option<Error>)> {
     let context = context.get()?;
-    let mut devices = listed_devices(num_devices, device_list, &context.devices)?;
+    let mut devices = listed_devices(device_list, &context.devices)?;
     if devices.is_empty() {
         devices.clone_from(&context.devices);
     }
     let notice = Notice::new(pfn_notify, user_data)?;
-    let Some(handles @ [_, ..]) = input_programs.slice(num_input_programs as usize) else {
-        bail!(
-            CL_INVALID_VALUE,
-            "num_input_programs is {num_input_programs} and input_programs is {input_programs:?}"
-        );
-    };
+    let handles = input_programs.required("input_programs")?;
     let inputs: Vec<_> = handles.iter().map(|input| input.get()).collect::<Result<_>>()?;
     if let Some(index) = inputs.iter().position(|input| input.context != *context) {
         bail!(CL_INVALID_CONTEXT, "input program {index} belongs to another context");
     }
-    let text = option_text(options);
+    let text = option_text(&options);
     let options = BuildOptions::parse_for_link(text)
         .map_err(|error| Error::new(CL_INVALID_LINKER_OPTIONS, error))?;
     let has_linker = devices.iter().all(|device| device.has_compiler());

@@ -1,25 +1,26 @@
 //! Contexts.
 
+use std::collections::HashSet;
 use std::ffi::{CString, c_char, c_void};
 
 use super::device::find_device;
 use super::platform::platform;
 use super::prelude::*;
-use crate::api::ffi::properties;
+use crate::runtime::objects::callbacks::Callback;
 use crate::runtime::objects::context::ErrorCallback;
 
 type Notify = unsafe extern "C" fn(*const c_char, *const c_void, usize, Address);
 
-fn check_properties(list: &[cl_context_properties]) -> Result<()> {
+fn read_properties(properties: Properties<isize>) -> Result<Vec<cl_context_properties>> {
     const NAMES: [cl_context_properties; 2] = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC];
-    let [given_platform, user_sync] = properties::parse(list, NAMES, CL_INVALID_PROPERTY)?;
+    let (list, [given_platform, user_sync]) = properties.parse(NAMES, CL_INVALID_PROPERTY)?;
     if let Some(given) = given_platform {
         let is_ours = given as usize == Handle::of(platform()).address();
         ensure!(is_ours, CL_INVALID_PLATFORM, "{given:#x} is not a valid platform");
     }
     let is_boolean = matches!(user_sync, None | Some(0 | 1));
     ensure!(is_boolean, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
-    Ok(())
+    Ok(list)
 }
 
 fn error_callback(notify: Option<Notify>, user_data: Address) -> Result<Option<ErrorCallback>> {
@@ -36,21 +37,19 @@ fn error_callback(notify: Option<Notify>, user_data: Address) -> Result<Option<E
 
 #[entry_point(clCreateContext)]
 fn create_context(
-    properties: In<cl_context_properties>,
+    properties: Properties<cl_context_properties>,
     num_devices: cl_uint,
-    devices: In<Handle<Device>>,
+    #[length(num_devices)] devices: InSlice<Handle<Device>>,
     pfn_notify: Option<Notify>,
     user_data: Address,
 ) -> Result<Ref<Context>> {
-    let properties = properties.properties();
-    check_properties(&properties)?;
-    let handles = devices.slice(num_devices as usize).unwrap_or_default();
-    ensure!(!handles.is_empty(), CL_INVALID_VALUE, "no devices are given");
+    let properties = read_properties(properties)?;
+    let handles = devices.required("devices")?;
     let on_error = error_callback(pfn_notify, user_data)?;
-    let mut distinct = Vec::new();
+    let (mut distinct, mut seen) = (Vec::new(), HashSet::new());
     for handle in handles {
         let device = handle.get()?.clone();
-        if !distinct.contains(&device) {
+        if seen.insert(handle.address()) {
             distinct.push(device);
         }
     }
@@ -59,13 +58,12 @@ fn create_context(
 
 #[entry_point(clCreateContextFromType)]
 fn create_context_from_type(
-    properties: In<cl_context_properties>,
+    properties: Properties<cl_context_properties>,
     device_type: cl_device_type,
     pfn_notify: Option<Notify>,
     user_data: Address,
 ) -> Result<Ref<Context>> {
-    let properties = properties.properties();
-    check_properties(&properties)?;
+    let properties = read_properties(properties)?;
     let on_error = error_callback(pfn_notify, user_data)?;
     Ok(Context::new(vec![find_device(device_type)?.clone()], properties, on_error))
 }
@@ -85,11 +83,11 @@ fn get_context_info(
     context: Handle<Context>,
     param_name: cl_context_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let context = context.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_CONTEXT_REFERENCE_COUNT => reply.value::<cl_uint>(reference_count(&context)),
         CL_CONTEXT_NUM_DEVICES => reply.value::<cl_uint>(context.devices.len() as cl_uint),
@@ -108,6 +106,6 @@ fn set_context_destructor_callback(
     let object = context.get()?;
     let Some(notify) = pfn_notify else { bail!(CL_INVALID_VALUE, "pfn_notify is NULL") };
     // SAFETY: the application gave this function for a call of this form, from any thread.
-    object.destructors.push(Box::new(move || unsafe { notify(context, user_data) }));
+    object.destructors.push(Callback::new(move || unsafe { notify(context, user_data) }));
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::platform::{Platform, check_list, check_platform, list, platform};
 use super::prelude::*;
+use crate::api::ffi::pointers::Terminated;
 use crate::config::CONFIG;
 use crate::devices::Partition;
 use crate::devices::cpu::topology::Domain;
@@ -39,18 +40,18 @@ fn get_device_ids(
     platform: Handle<Platform>,
     device_type: cl_device_type,
     num_entries: cl_uint,
-    devices: Out<Handle<Device>>,
+    #[length(num_entries)] devices: OutSlice<Handle<Device>>,
     num_devices: Out<cl_uint>,
 ) -> Result<()> {
     check_platform(platform)?;
-    check_list(num_entries, devices, num_devices)?;
+    check_list(devices, num_devices)?;
     let device = find_device(device_type).inspect_err(|error| {
         // Many programs read the count without looking at the status.
         if error.code == CL_DEVICE_NOT_FOUND {
             num_devices.write(0);
         }
     })?;
-    list(&[Handle::of(device)], num_entries, devices, num_devices);
+    list(&[Handle::of(device)], devices, num_devices);
     Ok(())
 }
 
@@ -75,12 +76,14 @@ pub fn dividing_domains(
 
 fn read_partition(
     device: &Device,
-    properties: In<cl_device_partition_property>,
+    properties: Terminated<cl_device_partition_property>,
 ) -> Result<Partition> {
-    let Some(scheme) = properties.read() else { bail!(CL_INVALID_VALUE, "properties is NULL") };
+    let Some(mut values) = properties.values() else {
+        bail!(CL_INVALID_VALUE, "properties is NULL")
+    };
+    let scheme = values.next().unwrap_or(0);
     let units = device.compute_units;
     ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be partitioned");
-    let mut values = (1..).map_while(|index| properties.read_at(index));
     match scheme {
         CL_DEVICE_PARTITION_EQUALLY => {
             let count = values.next().unwrap_or(0);
@@ -93,9 +96,7 @@ fn read_partition(
             Ok(Partition::Equally(count as usize))
         }
         CL_DEVICE_PARTITION_BY_COUNTS => {
-            let counts =
-                values.take_while(|&count| count != CL_DEVICE_PARTITION_BY_COUNTS_LIST_END);
-            let counts: Vec<_> = counts.take(units + 1).collect();
+            let counts: Vec<_> = values.take(units + 1).collect();
             let total = counts
                 .iter()
                 .try_fold(0usize, |total, &count| total.checked_add(count.try_into().ok()?));
@@ -123,9 +124,9 @@ fn read_partition(
 #[entry_point(clCreateSubDevices)]
 fn create_sub_devices(
     in_device: Handle<Device>,
-    properties: In<cl_device_partition_property>,
+    properties: Terminated<cl_device_partition_property>,
     num_devices: cl_uint,
-    out_devices: Out<Handle<Device>>,
+    #[length(num_devices)] out_devices: OutSlice<Handle<Device>>,
     num_devices_ret: Out<cl_uint>,
 ) -> Result<()> {
     let device = in_device.get()?;
@@ -138,10 +139,8 @@ fn create_sub_devices(
     if !out_devices.is_null() {
         let fits = count <= num_devices as usize;
         ensure!(fits, CL_INVALID_VALUE, "num_devices is {num_devices}, the partition has {count}");
-        for (index, cpus) in parts.into_iter().enumerate() {
-            let sub_device = Device::sub_device(&device, partition.clone(), cpus);
-            out_devices.write_at(index, Handle::give(sub_device));
-        }
+        let give = |cpus| Handle::give(Device::sub_device(&device, partition.clone(), cpus));
+        out_devices.write(&parts.into_iter().map(give).collect::<Vec<_>>());
     }
     num_devices_ret.write(count as cl_uint);
     Ok(())

@@ -38,13 +38,13 @@ fn get_device_info(
     device: Handle<Device>,
     param_name: cl_device_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     const GROUPS: [Queries; 7] =
         [identity, languages, execution, arithmetic, memory, images, partitioning];
     let device = device.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     let answer = GROUPS.iter().find_map(|queries| queries(&device, param_name, reply));
     answer.unwrap_or_else(|| reply.unknown(param_name))
 }

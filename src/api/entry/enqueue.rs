@@ -17,18 +17,11 @@ impl Submission {
     #[inline(always)]
     pub fn new(
         command_queue: Handle<Queue>,
-        num_events_in_wait_list: cl_uint,
-        event_wait_list: In<Handle<Event>>,
+        event_wait_list: InSlice<Handle<Event>>,
         event: Out<Handle<Event>>,
     ) -> Result<Self> {
         let mut submission = Self { queue: command_queue.get()?, needs: SmallVec::new(), event };
-        ensure!(
-            event_wait_list.is_null() == (num_events_in_wait_list == 0),
-            CL_INVALID_EVENT_WAIT_LIST,
-            "num_events_in_wait_list is {num_events_in_wait_list} and event_wait_list is \
-             {event_wait_list:?}"
-        );
-        for handle in event_wait_list.slice(num_events_in_wait_list as usize).unwrap_or_default() {
+        for handle in event_wait_list.optional("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)? {
             let needed = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
             submission.check_context(Event::context(&needed), "an event in the wait list")?;
             submission.needs.push(needed.clone());

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::prelude::*;
 use crate::runtime::Failure;
 use crate::runtime::graph::event::Stage;
+use crate::runtime::objects::callbacks::Callback;
 
 const STAGES: [(cl_int, Stage); 4] = [
     (CL_QUEUED, Stage::Queued),
@@ -23,10 +24,9 @@ fn status(event: &Event) -> cl_int {
     }
 }
 
-/// A list that may not be empty, of events of one context.
-pub fn events(count: cl_uint, list: In<Handle<Event>>) -> Result<SmallVec<[Ref<Event>; 4]>> {
-    let handles = list.slice(count as usize).unwrap_or_default();
-    ensure!(!handles.is_empty(), CL_INVALID_VALUE, "no events are given");
+/// Returns the events of a list that may not be empty, and whose events share a context.
+pub fn events(list: InSlice<Handle<Event>>) -> Result<SmallVec<[Ref<Event>; 4]>> {
+    let handles = list.required("event_list")?;
     let events: SmallVec<[Ref<Event>; 4]> =
         handles.iter().map(|it| Ok(it.get()?.clone())).collect::<Result<_>>()?;
     let share_context = events.iter().all(|event| event.context() == events[0].context());
@@ -35,8 +35,11 @@ pub fn events(count: cl_uint, list: In<Handle<Event>>) -> Result<SmallVec<[Ref<E
 }
 
 #[entry_point(clWaitForEvents)]
-fn wait_for_events(num_events: cl_uint, event_list: In<Handle<Event>>) -> Result<()> {
-    let events = events(num_events, event_list)?;
+fn wait_for_events(
+    num_events: cl_uint,
+    #[length(num_events)] event_list: InSlice<Handle<Event>>,
+) -> Result<()> {
+    let events = events(event_list)?;
     // Commands of other queues should not lie waiting for their turn in this list.
     if events.iter().any(|event| event.queue() != events[0].queue()) {
         events.iter().for_each(|event| event.urge());
@@ -57,11 +60,11 @@ fn get_event_info(
     event: Handle<Event>,
     param_name: cl_event_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let event = event.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_EVENT_COMMAND_QUEUE => reply.optional_handle(event.queue()),
         CL_EVENT_CONTEXT => reply.handle(event.context()),
@@ -80,11 +83,11 @@ fn get_event_profiling_info(
     event: Handle<Event>,
     param_name: cl_profiling_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let event = event.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     let stage = match param_name {
         CL_PROFILING_COMMAND_QUEUED => Stage::Queued,
         CL_PROFILING_COMMAND_SUBMIT => Stage::Submitted,
@@ -151,5 +154,5 @@ fn set_event_callback(
         // SAFETY: the application gave this function for a call of this form, from any thread.
         unsafe { notify(Handle::of(&kept), status, user_data) };
     };
-    Ok(event.on_reaching(stage, Box::new(callback))?)
+    Ok(event.on_reaching(stage, Callback::new(callback))?)
 }

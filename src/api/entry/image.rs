@@ -5,14 +5,13 @@ use ferrocl_abi::signature::ImageKind::{self, *};
 use super::memory_flags;
 use super::platform::list;
 use super::prelude::*;
-use crate::api::ffi::properties;
 use crate::devices::cpu::allocation::Allocation;
 use crate::devices::image_format::Format;
 use crate::devices::limits::{
     IMAGE_2D_SIDE, IMAGE_3D_SIDE, IMAGE_BUFFER_PIXELS, IMAGE_LAYERS, IMAGE_PIXELS,
 };
 use crate::runtime::objects::image::{Image, Layout};
-use crate::runtime::objects::memory::{Storage, Usage};
+use crate::runtime::objects::memory::{HostMemory, Storage, Usage};
 use crate::runtime::transfer::{self, Block};
 
 /// `cl_image_desc`.
@@ -30,6 +29,9 @@ pub struct Description {
     samples: cl_uint,
     parent: Handle<Memory>,
 }
+
+/// The `fill_color` of a fill: one float for a depth image, and otherwise four 32-bit values.
+pub enum FillColor {}
 
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, Image1d),
@@ -151,7 +153,6 @@ fn new_image(
     host_ptr: Address,
     bad_size: cl_int,
 ) -> Result<Ref<Memory>> {
-    properties::parse(&properties, [], CL_INVALID_PROPERTY)?;
     memory_flags::check(flags)?;
     let Some((format, pixel_bytes)) = format.read().and_then(|it| Some((it, it.pixel_bytes()?)))
     else {
@@ -203,11 +204,14 @@ fn new_image(
         "the image has {size} bytes, the limit is {limit}"
     );
     if flags & CL_MEM_USE_HOST_PTR != 0 {
-        return finish(usage, Storage::Host(host_ptr.0), host_layout);
+        // SAFETY: with this flag, the application lends the memory for the image's life.
+        let memory = unsafe { HostMemory::new(host_ptr.0, host_layout.size()) };
+        return finish(usage, Storage::Host(memory), host_layout);
     }
     let memory = finish(usage, Storage::Owned(Allocation::new(size, 0)?), packed)?;
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
-        let from = host_ptr.block("host_ptr", host_layout.shape([0; 3], packed.extent))?;
+        // SAFETY: with this flag, the application provides the pixels for the call's duration.
+        let from = unsafe { host_ptr.block("host_ptr", host_layout.shape([0; 3], packed.extent)) }?;
         transfer::initialize(
             context,
             from,
@@ -220,14 +224,14 @@ fn new_image(
 #[entry_point(clCreateImageWithProperties)]
 fn create_image_with_properties(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: Properties<cl_mem_properties>,
     flags: cl_mem_flags,
     image_format: In<Format>,
     image_desc: In<Description>,
     host_ptr: Address,
 ) -> Result<Ref<Memory>> {
-    let (context, properties, description) =
-        (context.get()?, properties.properties(), image_desc.read());
+    let (context, description) = (context.get()?, image_desc.read());
+    let (properties, []) = properties.parse([], CL_INVALID_PROPERTY)?;
     let bad_size = CL_INVALID_IMAGE_DESCRIPTOR;
     new_image(&context, properties, flags, image_format, description, host_ptr, bad_size)
 }
@@ -240,7 +244,14 @@ fn create_image(
     image_desc: In<Description>,
     host_ptr: Address,
 ) -> Result<Ref<Memory>> {
-    create_image_with_properties(context, In::NULL, flags, image_format, image_desc, host_ptr)
+    create_image_with_properties(
+        context,
+        Properties::NULL,
+        flags,
+        image_format,
+        image_desc,
+        host_ptr,
+    )
 }
 
 fn plain(
@@ -324,7 +335,7 @@ fn get_supported_image_formats(
     flags: cl_mem_flags,
     image_type: cl_mem_object_type,
     num_entries: cl_uint,
-    image_formats: Out<Format>,
+    #[length(num_entries)] image_formats: OutSlice<Format>,
     num_image_formats: Out<cl_uint>,
 ) -> Result<()> {
     context.get()?;
@@ -334,7 +345,7 @@ fn get_supported_image_formats(
     let must_write =
         flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
     let formats: Vec<_> = formats(kind, must_write).collect();
-    list(&formats, num_entries, image_formats, num_image_formats);
+    list(&formats, image_formats, num_image_formats);
     Ok(())
 }
 
@@ -343,12 +354,12 @@ fn get_image_info(
     image: Handle<Memory>,
     param_name: cl_image_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let memory = image.get()?;
     let Image { format, layout, descriptor, kind } = self::image(&memory)?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     let size_for = |kinds: &[ImageKind], size: u32| {
         reply.value::<usize>(if kinds.contains(kind) { size as usize } else { 0 })
     };

@@ -4,7 +4,7 @@ use ferrocl_abi::signature::ImageKind;
 
 use super::buffer_commands::{disjoint_copy, pitches, region, triple};
 use super::enqueue::Submission;
-use super::image::image;
+use super::image::{FillColor, image};
 use super::memory_flags::{check_host_read, check_host_write, check_map};
 use super::prelude::*;
 use crate::runtime::transfer::{self, Block, Shape};
@@ -21,8 +21,8 @@ fn pixels(memory: &Ref<Memory>, origin: In<[usize; 3]>, size: In<[usize; 3]>) ->
     Ok(Block::inside(memory, layout.shape(origin, region))?)
 }
 
-/// The application's side of a read or a write of `pixels`.
-fn host_pixels(memory: &Memory, pixels: &Block, given: [usize; 2], ptr: Address) -> Result<Block> {
+/// Returns the shape of the application's side of a read or a write of `pixels`.
+fn host_shape(memory: &Memory, pixels: &Block, given: [usize; 2]) -> Result<Shape> {
     let layout = image(memory)?.layout;
     let extent @ [bytes, ..] = pixels.extent();
     let has_slices = layout.has_slices() || given[1] == 0;
@@ -37,7 +37,7 @@ fn host_pixels(memory: &Memory, pixels: &Block, given: [usize; 2], ptr: Address)
     } else {
         pitches("", extent, given)?
     };
-    ptr.block("ptr", Shape { origin: [0; 3], extent, strides })
+    Ok(Shape { origin: [0; 3], extent, strides })
 }
 
 /// The buffer's side of a copy from or to `pixels`.
@@ -64,14 +64,15 @@ fn enqueue_read_image(
     slice_pitch: usize,
     ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let image = submission.memory(image)?;
     let from = pixels(&image, origin, region)?;
-    let to = host_pixels(&image, &from, [row_pitch, slice_pitch], ptr)?;
+    let to = host_shape(&image, &from, [row_pitch, slice_pitch])?;
+    // SAFETY: `ptr` has room for the region until the read has ended.
+    let to = unsafe { ptr.block("ptr", to) }?;
     check_host_read(&image)?;
     let command = transfer::copy(CL_COMMAND_READ_IMAGE, from, to);
     submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
@@ -88,14 +89,15 @@ fn enqueue_write_image(
     input_slice_pitch: usize,
     ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let image = submission.memory(image)?;
     let to = pixels(&image, origin, region)?;
-    let from = host_pixels(&image, &to, [input_row_pitch, input_slice_pitch], ptr)?;
+    let from = host_shape(&image, &to, [input_row_pitch, input_slice_pitch])?;
+    // SAFETY: `ptr` has the region until the write has ended.
+    let from = unsafe { ptr.block("ptr", from) }?;
     check_host_write(&image)?;
     let command = transfer::copy(CL_COMMAND_WRITE_IMAGE, from, to);
     submission.submit_and_wait_if(blocking_write != CL_FALSE, command)
@@ -110,11 +112,10 @@ fn enqueue_copy_image(
     dst_origin: In<[usize; 3]>,
     region: In<[usize; 3]>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (source, destination) = (submission.memory(src_image)?, submission.memory(dst_image)?);
     let formats = [image(&source)?.format, image(&destination)?.format];
     ensure!(formats[0] == formats[1], CL_IMAGE_FORMAT_MISMATCH, "the formats are {formats:x?}");
@@ -132,11 +133,10 @@ fn enqueue_copy_image_to_buffer(
     region: In<[usize; 3]>,
     dst_offset: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (image, buffer) = (submission.memory(src_image)?, submission.buffer(dst_buffer)?);
     let from = pixels(&image, src_origin, region)?;
     let to = buffer_pixels(&buffer, dst_offset, &image, &from)?;
@@ -152,11 +152,10 @@ fn enqueue_copy_buffer_to_image(
     dst_origin: In<[usize; 3]>,
     region: In<[usize; 3]>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let (buffer, image) = (submission.buffer(src_buffer)?, submission.memory(dst_image)?);
     let to = pixels(&image, dst_origin, region)?;
     let from = buffer_pixels(&buffer, src_offset, &image, &to)?;
@@ -167,21 +166,20 @@ fn enqueue_copy_buffer_to_image(
 fn enqueue_fill_image(
     command_queue: Handle<Queue>,
     image: Handle<Memory>,
-    fill_color: In<u32>,
+    fill_color: In<FillColor>,
     origin: In<[usize; 3]>,
     region: In<[usize; 3]>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let memory = submission.memory(image)?;
     let format = self::image(&memory)?.format;
     ensure!(!fill_color.is_null(), CL_INVALID_VALUE, "fill_color is NULL");
-    // A depth is a single float.
-    let component = |index| fill_color.read_at(if format.is_depth() { 0 } else { index });
-    let pixel = format.pack(std::array::from_fn(|index| component(index).unwrap_or(0)));
+    // SAFETY: this is what a `FillColor` is.
+    let color = unsafe { fill_color.as_slice_of::<u32>(if format.is_depth() { 1 } else { 4 }) };
+    let pixel = format.pack(std::array::from_fn(|index| color.read_at(index).unwrap_or(0)));
     submission.submit(transfer::fill(
         CL_COMMAND_FILL_IMAGE,
         pixels(&memory, origin, region)?,
@@ -200,11 +198,10 @@ fn enqueue_map_image(
     image_row_pitch: Out<usize>,
     image_slice_pitch: Out<usize>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<Address> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let memory = submission.memory(image)?;
     let (block, layout) = (pixels(&memory, origin, region)?, self::image(&memory)?.layout);
     ensure!(!image_row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is NULL");

@@ -43,7 +43,7 @@ fn create_kernel(program: Handle<Program>, kernel_name: In<c_char>) -> Result<Re
 fn create_kernels_in_program(
     program: Handle<Program>,
     num_kernels: cl_uint,
-    kernels: Out<Handle<Kernel>>,
+    #[length(num_kernels)] kernels: OutSlice<Handle<Kernel>>,
     num_kernels_ret: Out<cl_uint>,
 ) -> Result<()> {
     let program = program.get()?;
@@ -57,7 +57,7 @@ fn create_kernels_in_program(
             CL_INVALID_VALUE,
             "num_kernels is {num_kernels}, the program has {count}"
         );
-        kernels.write_all(&made.into_iter().map(Handle::give).collect::<Vec<_>>());
+        kernels.write(&made.into_iter().map(Handle::give).collect::<Vec<_>>());
     }
     num_kernels_ret.write(count);
     Ok(())
@@ -106,7 +106,7 @@ fn set_kernel_arg(
     kernel: Handle<Kernel>,
     arg_index: cl_uint,
     arg_size: usize,
-    arg_value: In<u8>,
+    #[length(arg_size)] arg_value: InSlice<u8>,
 ) -> Result<()> {
     set_argument(kernel, arg_index, |kernel, argument| {
         let Argument { kind, size, type_name, .. } = argument;
@@ -118,7 +118,7 @@ fn set_kernel_arg(
         let set = |value| kernel.set(arg_index as usize, value);
         match kind {
             ArgumentKind::Value => {
-                let bytes = arg_value.slice(arg_size);
+                let bytes = arg_value.get();
                 set(Value::Bytes(bytes.ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "it is NULL"))?));
             }
             ArgumentKind::Local => {
@@ -126,12 +126,15 @@ fn set_kernel_arg(
                 set(Value::LocalBytes(arg_size as u64));
             }
             ArgumentKind::Sampler => {
-                let sampler = arg_value.cast().read().unwrap_or(Handle::<Sampler>::NULL).get()?;
+                // SAFETY: the value of a sampler argument is a handle.
+                let handle = unsafe { arg_value.read_as() }.unwrap_or(Handle::<Sampler>::NULL);
+                let sampler = handle.get()?;
                 check_context(kernel, &sampler.context)?;
                 set(Value::Sampler(sampler.bits()));
             }
             ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) => {
-                let handle = arg_value.cast().read().unwrap_or(Handle::<Memory>::NULL);
+                // SAFETY: the value of a buffer or image argument is a handle.
+                let handle = unsafe { arg_value.read_as() }.unwrap_or(Handle::<Memory>::NULL);
                 if handle.is_null() && !matches!(kind, ArgumentKind::Image(..)) {
                     set(Value::Address(0));
                 } else {
@@ -201,7 +204,7 @@ fn set_kernel_exec_info(
     kernel: Handle<Kernel>,
     param_name: cl_kernel_exec_info,
     param_value_size: usize,
-    param_value: In<u8>,
+    #[length(param_value_size)] param_value: InSlice<u8>,
 ) -> Result<()> {
     let kernel = kernel.get()?;
     let is_of_size = match param_name {
@@ -218,9 +221,7 @@ fn set_kernel_exec_info(
         }
         _ => bail!(CL_INVALID_VALUE, "param_name {param_name:#x} is not a setting of this call"),
     };
-    let Some(value) =
-        param_value.slice(param_value_size).or((param_value_size == 0).then_some(&[]))
-    else {
+    let Some(value) = param_value.get().or((param_value_size == 0).then_some(&[])) else {
         bail!(CL_INVALID_VALUE, "param_value is NULL");
     };
     ensure!(is_of_size, CL_INVALID_VALUE, "param_value_size is {param_value_size}");

@@ -29,12 +29,12 @@ fn get_kernel_info(
     kernel: Handle<Kernel>,
     param_name: cl_kernel_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let kernel = kernel.get()?;
     let signature = kernel.signature();
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_KERNEL_FUNCTION_NAME => reply.string(&signature.name),
         CL_KERNEL_NUM_ARGS => reply.value::<cl_uint>(signature.arguments.len() as cl_uint),
@@ -59,7 +59,7 @@ fn get_kernel_arg_info(
     arg_index: cl_uint,
     param_name: cl_kernel_arg_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let kernel = kernel.get()?;
@@ -69,7 +69,7 @@ fn get_kernel_arg_info(
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
         "the program was built from source without -cl-kernel-arg-info"
     );
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => {
             reply.value::<cl_kernel_arg_address_qualifier>(match argument.kind {
@@ -108,13 +108,13 @@ fn get_kernel_work_group_info(
     device: Handle<Device>,
     param_name: cl_kernel_work_group_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let kernel = kernel.get()?;
     let signature = signature_on(&kernel, device)?;
     let limit = group_size_limit(signature);
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_KERNEL_WORK_GROUP_SIZE => reply.value::<usize>(limit as usize),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => reply.value::<[usize; 3]>(
@@ -137,9 +137,9 @@ fn get_kernel_sub_group_info(
     device: Handle<Device>,
     param_name: cl_kernel_sub_group_info,
     input_value_size: usize,
-    input_value: In<usize>,
+    #[length(input_value_size)] input_value: InSlice<u8>,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     const WORD: usize = size_of::<usize>();
@@ -150,12 +150,18 @@ fn get_kernel_sub_group_info(
     let input_product = |most_words: usize| {
         let words = input_value_size / WORD;
         let is_valid = input_value_size.is_multiple_of(WORD) && (1..=most_words).contains(&words);
-        let Some(sizes) = input_value.slice(words).filter(|_| is_valid) else {
+        let Some(sizes) = input_value.get().filter(|_| is_valid) else {
             bail!(CL_INVALID_VALUE, "input_value is {input_value:?}, of {input_value_size} bytes");
         };
-        Ok(sizes.iter().copied().fold(1, usize::saturating_mul))
+        Ok(sizes
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(usize::from_ne_bytes)
+            .fold(1, usize::saturating_mul))
     };
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
             input_product(3)?;

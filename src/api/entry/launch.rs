@@ -24,12 +24,12 @@ fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
 #[inline(always)]
 fn range(
     work_dim: cl_uint,
-    offset: In<usize>,
-    global: In<usize>,
-    local: Option<In<usize>>,
+    offset: InSlice<usize>,
+    global: InSlice<usize>,
+    local: InSlice<usize>,
 ) -> Result<Range> {
     ensure!((1..=3).contains(&work_dim), CL_INVALID_WORK_DIMENSION, "work_dim is {work_dim}");
-    let read = |sizes: In<usize>, unused: u64| {
+    let read = |sizes: InSlice<usize>, unused: u64| {
         let size = |axis| match axis < work_dim as usize {
             true => sizes.read_at(axis).map(|size| size as u64),
             false => Some(unused),
@@ -40,7 +40,7 @@ fn range(
         dimensions: work_dim.into(),
         offset: read(offset, 0).unwrap_or_default(),
         global: read(global, 1).unwrap_or_default(),
-        local: local.and_then(|local| read(local, 1)),
+        local: read(local, 1),
     })
 }
 
@@ -56,17 +56,16 @@ fn enqueue_nd_range_kernel(
     command_queue: Handle<Queue>,
     kernel: Handle<Kernel>,
     work_dim: cl_uint,
-    global_work_offset: In<usize>,
-    global_work_size: In<usize>,
-    local_work_size: In<usize>,
+    #[length(work_dim)] global_work_offset: InSlice<usize>,
+    #[length(work_dim)] global_work_size: InSlice<usize>,
+    #[length(work_dim)] local_work_size: InSlice<usize>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let kernel = kernel.get()?;
-    let range = range(work_dim, global_work_offset, global_work_size, Some(local_work_size))?;
+    let range = range(work_dim, global_work_offset, global_work_size, local_work_size)?;
     submit(&submission, &kernel, CL_COMMAND_NDRANGE_KERNEL, &range)
 }
 
@@ -75,11 +74,10 @@ fn enqueue_task(
     command_queue: Handle<Queue>,
     kernel: Handle<Kernel>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let kernel = kernel.get()?;
     submit(&submission, &kernel, CL_COMMAND_TASK, &Range::TASK)
 }
@@ -89,14 +87,14 @@ fn get_kernel_suggested_local_work_size(
     command_queue: Handle<Queue>,
     kernel: Handle<Kernel>,
     work_dim: cl_uint,
-    global_work_offset: In<usize>,
-    global_work_size: In<usize>,
-    suggested_local_work_size: Out<usize>,
+    #[length(work_dim)] global_work_offset: InSlice<usize>,
+    #[length(work_dim)] global_work_size: InSlice<usize>,
+    #[length(work_dim)] suggested_local_work_size: OutSlice<usize>,
 ) -> Result<()> {
     let (queue, kernel) = (command_queue.get()?, kernel.get()?);
     let is_same = queue.context == kernel.program.context;
     ensure!(is_same, CL_INVALID_CONTEXT, "the kernel belongs to another context than the queue");
-    let range = range(work_dim, global_work_offset, global_work_size, None)?;
+    let range = range(work_dim, global_work_offset, global_work_size, InSlice::NULL)?;
     ensure!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     let local = kernel.suggested_local_size(&queue.device, &range);
     let local = local.map_err(|error| refusal(&kernel, error))?.map(|size| size as usize);
@@ -105,6 +103,6 @@ fn get_kernel_suggested_local_work_size(
         CL_INVALID_VALUE,
         "there is no room for the size"
     );
-    suggested_local_work_size.write_all(&local[..work_dim as usize]);
+    suggested_local_work_size.write(&local[..work_dim as usize]);
     Ok(())
 }

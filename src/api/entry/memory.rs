@@ -5,6 +5,7 @@ use super::image::object_type;
 use super::memory_flags;
 use super::prelude::*;
 use crate::runtime::Command;
+use crate::runtime::objects::callbacks::Callback;
 use crate::runtime::objects::shared_memory::Placement;
 
 impl Submission {
@@ -47,7 +48,7 @@ fn set_mem_object_destructor_callback(
     let memory = memobj.get()?;
     let Some(notify) = pfn_notify else { bail!(CL_INVALID_VALUE, "pfn_notify is NULL") };
     // SAFETY: the application gave this function for a call of this form, from any thread.
-    memory.destructors.push(Box::new(move || unsafe { notify(memobj, user_data) }));
+    memory.destructors.push(Callback::new(move || unsafe { notify(memobj, user_data) }));
     Ok(())
 }
 
@@ -56,11 +57,11 @@ fn get_mem_object_info(
     memobj: Handle<Memory>,
     param_name: cl_mem_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let memory = memobj.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     let host_address = memory.uses_host_memory().then_some(memory.address);
     match param_name {
         CL_MEM_TYPE => reply.value::<cl_mem_object_type>(
@@ -99,11 +100,10 @@ fn enqueue_unmap_mem_object(
     memobj: Handle<Memory>,
     mapped_ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let memory = submission.memory(memobj)?;
     ensure!(memory.unmap(mapped_ptr.0), CL_INVALID_VALUE, "{mapped_ptr:?} is not mapped");
     let submitted = submission.submit(Command::empty(CL_COMMAND_UNMAP_MEM_OBJECT));
@@ -114,16 +114,14 @@ fn enqueue_unmap_mem_object(
 fn enqueue_migrate_mem_objects(
     command_queue: Handle<Queue>,
     num_mem_objects: cl_uint,
-    mem_objects: In<Handle<Memory>>,
+    #[length(num_mem_objects)] mem_objects: InSlice<Handle<Memory>>,
     flags: cl_mem_migration_flags,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    let handles = mem_objects.slice(num_mem_objects as usize).unwrap_or_default();
-    ensure!(!handles.is_empty(), CL_INVALID_VALUE, "no memory objects are given");
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    let handles = mem_objects.required("mem_objects")?;
     handles.iter().try_for_each(|&handle| submission.memory(handle).map(drop))?;
     memory_flags::check_migration_flags(flags)?;
     submission.submit(Command::empty(CL_COMMAND_MIGRATE_MEM_OBJECTS))

@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use super::enqueue::Submission;
 use super::prelude::*;
 use crate::runtime::Command;
+use crate::runtime::objects::callbacks::call_application;
 
 /// Arguments are a structure of the application's, which may have any alignment up to this.
 #[derive(Clone, Copy)]
@@ -15,29 +16,20 @@ struct Line([u8; 128]);
 fn enqueue_native_kernel(
     command_queue: Handle<Queue>,
     user_func: Option<unsafe extern "C" fn(*mut c_void)>,
-    args: In<u8>,
+    #[length(cb_args)] args: InSlice<u8>,
     cb_args: usize,
     num_mem_objects: cl_uint,
-    mem_list: In<Handle<Memory>>,
-    args_mem_loc: In<Address>,
+    #[length(num_mem_objects)] mem_list: InSlice<Handle<Memory>>,
+    #[length(num_mem_objects)] args_mem_loc: InSlice<Address>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     let Some(function) = user_func else { bail!(CL_INVALID_VALUE, "user_func is NULL") };
-    ensure!(
-        args.is_null() == (cb_args == 0),
-        CL_INVALID_VALUE,
-        "args is {args:?} and cb_args is {cb_args}"
-    );
-    let count = num_mem_objects as usize;
-    ensure!(
-        mem_list.is_null() == (count == 0) && args_mem_loc.is_null() == (count == 0),
-        CL_INVALID_VALUE,
-        "num_mem_objects is {count}, mem_list is {mem_list:?} and args_mem_loc is {args_mem_loc:?}"
-    );
+    let bytes = args.optional("args", CL_INVALID_VALUE)?;
+    let handles = mem_list.optional("mem_list", CL_INVALID_VALUE)?;
+    let locations = args_mem_loc.optional("args_mem_loc", CL_INVALID_VALUE)?;
 
     let mut lines = Vec::new();
     let reserved = lines.try_reserve_exact(cb_args.div_ceil(size_of::<Line>()));
@@ -48,11 +40,10 @@ fn enqueue_native_kernel(
             lines[at / size_of::<Line>()].0[at % size_of::<Line>()] = byte;
         }
     };
-    store(0, args.slice(cb_args).unwrap_or_default());
+    store(0, bytes);
 
     let mut buffers = Vec::new();
-    let handles = mem_list.slice(count).unwrap_or_default();
-    for (&handle, location) in handles.iter().zip(args_mem_loc.slice(count).unwrap_or_default()) {
+    for (&handle, location) in handles.iter().zip(locations) {
         let buffer = (!handle.is_null()).then(|| submission.buffer(handle)).transpose()?;
         let offset = location.0.wrapping_sub(args.address());
         let fits = offset.checked_add(size_of::<usize>()).is_some_and(|end| end <= cb_args);
@@ -64,7 +55,7 @@ fn enqueue_native_kernel(
     submission.submit(Command::new(CL_COMMAND_NATIVE_KERNEL, false, move |_| {
         let arguments = if lines.is_empty() { std::ptr::null_mut() } else { lines.as_mut_ptr() };
         // SAFETY: the application gave this function for a copy of these arguments.
-        unsafe { function(arguments.cast()) };
+        call_application(|| unsafe { function(arguments.cast()) });
         drop(buffers);
         Ok(())
     }))

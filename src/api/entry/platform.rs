@@ -35,13 +35,13 @@ pub fn check_platform(platform: Handle<Platform>) -> Result<()> {
 }
 
 /// Answers a call that lists things into an array of the application's.
-pub fn list<T: Copy>(items: &[T], capacity: cl_uint, array: Out<T>, count: Out<cl_uint>) {
-    array.write_all(&items[..items.len().min(capacity as usize)]);
+pub fn list<T: Copy>(items: &[T], array: OutSlice<T>, count: Out<cl_uint>) {
+    array.write(&items[..items.len().min(array.capacity())]);
     count.write(items.len() as cl_uint);
 }
 
-pub fn check_list<T>(capacity: cl_uint, array: Out<T>, count: Out<cl_uint>) -> Result<()> {
-    ensure!(array.is_null() || capacity > 0, CL_INVALID_VALUE, "num_entries is 0");
+pub fn check_list<T>(array: OutSlice<T>, count: Out<cl_uint>) -> Result<()> {
+    ensure!(array.is_null() || array.capacity() > 0, CL_INVALID_VALUE, "num_entries is 0");
     ensure!(!array.is_null() || !count.is_null(), CL_INVALID_VALUE, "both results are NULL");
     Ok(())
 }
@@ -49,11 +49,11 @@ pub fn check_list<T>(capacity: cl_uint, array: Out<T>, count: Out<cl_uint>) -> R
 #[entry_point(clGetPlatformIDs, clIcdGetPlatformIDsKHR)]
 fn get_platform_ids(
     num_entries: cl_uint,
-    platforms: Out<Handle<Platform>>,
+    #[length(num_entries)] platforms: OutSlice<Handle<Platform>>,
     num_platforms: Out<cl_uint>,
 ) -> Result<()> {
-    check_list(num_entries, platforms, num_platforms)?;
-    list(&[Handle::of(platform())], num_entries, platforms, num_platforms);
+    check_list(platforms, num_platforms)?;
+    list(&[Handle::of(platform())], platforms, num_platforms);
     Ok(())
 }
 
@@ -62,11 +62,11 @@ fn get_platform_info(
     platform: Handle<Platform>,
     param_name: cl_platform_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     check_platform(platform)?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     let has_compiler = self::platform().device.is_some_and(|device| device.has_compiler());
     let extensions = features::extensions(has_compiler);
     match param_name {
@@ -104,6 +104,8 @@ fn get_extension_function_address_for_platform(
     Ok(function_address(func_name, dispatch::extension_function))
 }
 
+/// Of `cl_khr_icd` 2.0, like the next. Loaders call neither, since the table has no tags, but a
+/// program that finds them by name may.
 #[entry_point(clIcdGetFunctionAddressForPlatformKHR, no_status)]
 fn icd_get_function_address_for_platform(
     platform: Handle<Platform>,
@@ -127,21 +129,23 @@ fn icd_set_platform_dispatch_data(
 
 /// The symbols of `icd/exports.txt`.
 mod exports {
+    use std::ffi::c_void;
+
     use super::*;
 
     #[unsafe(export_name = "clIcdGetPlatformIDsKHR")]
     unsafe extern "C" fn platform_ids(
         capacity: cl_uint,
-        platforms: Out<Handle<Platform>>,
-        count: Out<cl_uint>,
+        platforms: *mut cl_platform_id,
+        count: *mut cl_uint,
     ) -> cl_int {
         // SAFETY: the caller's promises pass on.
-        unsafe { clIcdGetPlatformIDsKHR(capacity, platforms, count) }
+        unsafe { (const { clIcdGetPlatformIDsKHR.unwrap() })(capacity, platforms, count) }
     }
 
     #[unsafe(export_name = "clGetExtensionFunctionAddress")]
-    unsafe extern "C" fn function_address(name: In<c_char>) -> *mut std::ffi::c_void {
+    unsafe extern "C" fn function_address(name: *const c_char) -> *mut c_void {
         // SAFETY: the caller's promises pass on.
-        unsafe { clGetExtensionFunctionAddress(name) }
+        unsafe { (const { clGetExtensionFunctionAddress.unwrap() })(name) }
     }
 }

@@ -6,6 +6,7 @@ use ferrocl_abi::binary::Binary;
 
 use super::prelude::*;
 use crate::api::ffi::handle::Kind;
+use crate::api::ffi::pointers::Counted;
 use crate::runtime::Program;
 use crate::runtime::objects::program::{
     Build, Executable, Origin, Product, ProductKind, Status, spirv,
@@ -25,40 +26,40 @@ impl Kind for Program {
 
 /// The devices of a list, each of which must be one of `among` or a part of one. Empty for no list.
 pub fn listed_devices(
-    num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
+    device_list: InSlice<Handle<Device>>,
     among: &[Ref<Device>],
 ) -> Result<Vec<Ref<Device>>> {
-    ensure!(
-        device_list.is_null() == (num_devices == 0),
-        CL_INVALID_VALUE,
-        "num_devices is {num_devices} and device_list is {device_list:?}"
-    );
     let check = |handle: &Handle<Device>| {
         let device = handle.get()?.clone();
         let is_known = Device::lineage(&device).any(|whole| among.contains(whole));
         ensure!(is_known, CL_INVALID_DEVICE, "device {handle:?} is not of this context or program");
         Ok(device)
     };
-    device_list.slice(num_devices as usize).unwrap_or_default().iter().map(check).collect()
+    device_list.optional("device_list", CL_INVALID_VALUE)?.iter().map(check).collect()
 }
 
 #[entry_point(clCreateProgramWithSource)]
 fn create_program_with_source(
     context: Handle<Context>,
     count: cl_uint,
-    strings: In<In<c_char>>,
-    lengths: In<usize>,
+    #[length(count)] strings: InSlice<In<u8>>,
+    #[length(count)] lengths: InSlice<usize>,
 ) -> Result<Ref<Program>> {
     let context = context.get()?;
-    let Some(strings) = strings.slice(count as usize).filter(|strings| !strings.is_empty()) else {
-        bail!(CL_INVALID_VALUE, "count is {count} and strings is {strings:?}");
-    };
     let mut source = Vec::new();
-    for (index, string) in strings.iter().enumerate() {
+    for (index, string) in strings.required("strings")?.iter().enumerate() {
+        let (terminated, counted);
         let text = match lengths.read_at(index) {
-            None | Some(0) => string.string().map(|text| text.to_bytes()),
-            Some(length) => string.cast().slice(length),
+            None | Some(0) => {
+                // SAFETY: a string without a length has a terminator.
+                terminated = unsafe { string.as_text() };
+                terminated.string().map(|text| text.to_bytes())
+            }
+            Some(length) => {
+                // SAFETY: the string has as many bytes as `lengths` says.
+                counted = unsafe { string.as_slice_of(length) };
+                counted.get()
+            }
         };
         let text = text.ok_or_else(|| error!(CL_INVALID_VALUE, "strings[{index}] is NULL"))?;
         // Many programs count the terminator in the length.
@@ -71,13 +72,13 @@ fn create_program_with_source(
 #[entry_point(clCreateProgramWithIL, clCreateProgramWithILKHR)]
 fn create_program_with_il(
     context: Handle<Context>,
-    il: In<u8>,
+    #[length(length)] il: InSlice<u8>,
     length: usize,
 ) -> Result<Ref<Program>> {
     let context = context.get()?;
     let has_compiler = context.devices.iter().any(|device| device.has_compiler());
     ensure!(has_compiler, CL_INVALID_OPERATION, "SPIR-V needs ferrocl-compiler");
-    let module = il.slice(length).ok_or_else(|| error!(CL_INVALID_VALUE, "il is NULL"))?;
+    let module = il.get().ok_or_else(|| error!(CL_INVALID_VALUE, "il is NULL"))?;
     ensure!(
         spirv::specialization_constants(module).is_some(),
         CL_INVALID_VALUE,
@@ -91,17 +92,19 @@ fn create_program_with_il(
 fn create_program_with_binary(
     context: Handle<Context>,
     num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
-    lengths: In<usize>,
-    binaries: In<In<u8>>,
-    binary_status: Out<cl_int>,
+    #[length(num_devices)] device_list: InSlice<Handle<Device>>,
+    #[length(num_devices)] lengths: InSlice<usize>,
+    #[length(num_devices)] binaries: InSlice<In<u8>>,
+    #[length(num_devices)] binary_status: OutSlice<cl_int>,
 ) -> Result<Ref<Program>> {
     let context = context.get()?;
-    let devices = listed_devices(num_devices, device_list, &context.devices)?;
+    let devices = listed_devices(device_list, &context.devices)?;
     ensure!(!devices.is_empty(), CL_INVALID_VALUE, "device_list is NULL");
     let load = |(index, device): (usize, &Ref<Device>)| {
         let length = lengths.read_at(index).filter(|&length| length > 0);
-        let Some(bytes) = length.and_then(|length| binaries.read_at(index)?.slice(length)) else {
+        // SAFETY: the binary has as many bytes as `lengths` says.
+        let bytes = binaries.read_at(index).zip(length).map(|(it, n)| unsafe { it.as_slice_of(n) });
+        let Some(bytes) = bytes.as_ref().and_then(InSlice::get) else {
             bail!(CL_INVALID_VALUE, "binary {index} is NULL or empty");
         };
         let binary = Binary::decode(bytes)
@@ -109,9 +112,8 @@ fn create_program_with_binary(
         Ok(Product::from_binary(binary, bytes, device))
     };
     let products: Vec<Result<_>> = devices.iter().enumerate().map(load).collect();
-    for (index, product) in products.iter().enumerate() {
-        binary_status.write_at(index, product.as_ref().map_or_else(|it| it.code, |_| CL_SUCCESS));
-    }
+    let status = |product: &Result<_>| product.as_ref().map_or_else(|it| it.code, |_| CL_SUCCESS);
+    binary_status.write(&products.iter().map(status).collect::<Vec<_>>());
     let products = products.into_iter().collect::<Result<_>>()?;
     Ok(Program::from_binaries(context.clone(), devices, products))
 }
@@ -120,10 +122,10 @@ fn create_program_with_binary(
 fn create_program_with_built_in_kernels(
     context: Handle<Context>,
     num_devices: cl_uint,
-    device_list: In<Handle<Device>>,
+    #[length(num_devices)] device_list: InSlice<Handle<Device>>,
     kernel_names: In<c_char>,
 ) -> Result<Ref<Program>> {
-    listed_devices(num_devices, device_list, &context.get()?.devices)?;
+    listed_devices(device_list, &context.get()?.devices)?;
     let names = kernel_names.string().unwrap_or_default();
     bail!(CL_INVALID_VALUE, "the device has no built-in kernels, so none named {names:?}")
 }
@@ -154,7 +156,7 @@ fn set_program_specialization_constant(
     program: Handle<Program>,
     spec_id: cl_uint,
     spec_size: usize,
-    spec_value: In<u8>,
+    #[length(spec_size)] spec_value: InSlice<u8>,
 ) -> Result<()> {
     let program = program.get()?;
     let has_compiler = program.devices.iter().any(|device| device.has_compiler());
@@ -171,8 +173,7 @@ fn set_program_specialization_constant(
         CL_INVALID_VALUE,
         "spec_size is {spec_size}, constant {spec_id} has {size} bytes"
     );
-    let value =
-        spec_value.slice(size).ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is NULL"))?;
+    let value = spec_value.get().ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is NULL"))?;
     lock(constants).insert(spec_id, value.into());
     Ok(())
 }
@@ -193,11 +194,11 @@ fn get_program_info(
     program: Handle<Program>,
     param_name: cl_program_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let program = program.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_PROGRAM_REFERENCE_COUNT => reply.value::<cl_uint>(reference_count(&program)),
         CL_PROGRAM_CONTEXT => reply.handle(&program.context),
@@ -215,9 +216,14 @@ fn get_program_info(
             reply.array::<usize>(&builds.iter().map(|it| binary_of(it).len()).collect::<Vec<_>>())
         }),
         CL_PROGRAM_BINARIES => program.with_builds(|builds| {
-            let targets = reply.reserve(builds.len() * size_of::<Out<u8>>())?.cast::<Out<u8>>();
-            for (index, build) in builds.iter().enumerate() {
-                targets.as_input().read_at(index).inspect(|it| it.write_all(binary_of(build)));
+            let targets = reply.reserve(builds.len() * size_of::<Out<u8>>())?;
+            // SAFETY: for this query, the application fills the room with pointers.
+            let targets = unsafe { targets.as_input::<Out<u8>>() };
+            for (index, binary) in builds.iter().map(binary_of).enumerate() {
+                if let Some(target) = targets.read_at(index) {
+                    // SAFETY: each has room for the size that `CL_PROGRAM_BINARY_SIZES` gives.
+                    unsafe { OutSlice::new(target, binary.len()) }.write(binary);
+                }
             }
             Ok(())
         }),
@@ -240,7 +246,7 @@ fn get_program_build_info(
     device: Handle<Device>,
     param_name: cl_program_build_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let program = program.get()?;
@@ -248,7 +254,7 @@ fn get_program_build_info(
         bail!(CL_INVALID_DEVICE, "device {device:?} is not of this program");
     };
     let build = program.with_builds(|builds| builds[index].clone());
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_PROGRAM_BUILD_STATUS => reply.value::<cl_build_status>(match build.status {
             Status::None => CL_BUILD_NONE,

@@ -2,7 +2,6 @@
 
 use super::enqueue::Submission;
 use super::prelude::*;
-use crate::api::ffi::properties;
 use crate::runtime::Command;
 use crate::runtime::graph::queue::Mode;
 
@@ -52,13 +51,12 @@ fn create_command_queue(
 fn create_command_queue_with_properties(
     context: Handle<Context>,
     device: Handle<Device>,
-    properties: In<cl_queue_properties>,
+    properties: Properties<cl_queue_properties>,
 ) -> Result<Ref<Queue>> {
     let context = context.get()?;
     let device = device_in(&context, device)?;
-    let list = properties.properties();
     let names = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE].map(u64::from);
-    let [bits, size] = properties::parse(&list, names, CL_INVALID_VALUE)?;
+    let (list, [bits, size]) = properties.parse(names, CL_INVALID_VALUE)?;
     let mode = decode(bits.unwrap_or(0))?;
     ensure!(size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for device-side queues");
     Ok(Queue::new(context.clone(), device, mode, list))
@@ -80,11 +78,11 @@ fn get_command_queue_info(
     command_queue: Handle<Queue>,
     param_name: cl_command_queue_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let queue = command_queue.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_QUEUE_CONTEXT => reply.handle(&queue.context),
         CL_QUEUE_DEVICE => reply.handle(&queue.device),
@@ -134,11 +132,11 @@ fn finish(command_queue: Handle<Queue>) -> Result<()> {
 fn enqueue_marker_with_wait_list(
     command_queue: Handle<Queue>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let follows_all = num_events_in_wait_list == 0;
-    Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?
+    Submission::new(command_queue, event_wait_list, event)?
         .submit(Command { follows_all, ..Command::empty(CL_COMMAND_MARKER) })
 }
 
@@ -146,33 +144,36 @@ fn enqueue_marker_with_wait_list(
 fn enqueue_barrier_with_wait_list(
     command_queue: Handle<Queue>,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let follows_all = num_events_in_wait_list == 0;
-    Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?
-        .submit(Command { follows_all, precedes_all: true, ..Command::empty(CL_COMMAND_BARRIER) })
+    Submission::new(command_queue, event_wait_list, event)?.submit(Command {
+        follows_all,
+        precedes_all: true,
+        ..Command::empty(CL_COMMAND_BARRIER)
+    })
 }
 
 #[entry_point(clEnqueueMarker)]
 fn enqueue_marker(command_queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result<()> {
     command_queue.get()?;
     ensure!(!event.is_null(), CL_INVALID_VALUE, "event is NULL");
-    enqueue_marker_with_wait_list(command_queue, 0, In::NULL, event)
+    enqueue_marker_with_wait_list(command_queue, 0, InSlice::NULL, event)
 }
 
 #[entry_point(clEnqueueBarrier)]
 fn enqueue_barrier(command_queue: Handle<Queue>) -> Result<()> {
-    enqueue_barrier_with_wait_list(command_queue, 0, In::NULL, Out::NULL)
+    enqueue_barrier_with_wait_list(command_queue, 0, InSlice::NULL, Out::NULL)
 }
 
 #[entry_point(clEnqueueWaitForEvents)]
 fn enqueue_wait_for_events(
     command_queue: Handle<Queue>,
     num_events: cl_uint,
-    event_list: In<Handle<Event>>,
+    #[length(num_events)] event_list: InSlice<Handle<Event>>,
 ) -> Result<()> {
     command_queue.get()?;
-    super::event::events(num_events, event_list)?;
+    super::event::events(event_list)?;
     enqueue_barrier_with_wait_list(command_queue, num_events, event_list, Out::NULL)
 }

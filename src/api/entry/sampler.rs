@@ -50,15 +50,13 @@ fn create_sampler(
 #[entry_point(clCreateSamplerWithProperties)]
 fn create_sampler_with_properties(
     context: Handle<Context>,
-    sampler_properties: In<cl_sampler_properties>,
+    sampler_properties: Properties<cl_sampler_properties>,
 ) -> Result<Ref<Sampler>> {
     const NAMES: [cl_uint; 3] =
         [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
     const DEFAULTS: [cl_uint; 3] = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST];
     let context = context.get()?;
-    let properties = sampler_properties.properties();
-    let given =
-        crate::api::ffi::properties::parse(&properties, NAMES.map(u64::from), CL_INVALID_VALUE)?;
+    let (properties, given) = sampler_properties.parse(NAMES.map(u64::from), CL_INVALID_VALUE)?;
     let settings = std::array::from_fn(|index| given[index].unwrap_or(DEFAULTS[index].into()));
     new_sampler(context.clone(), settings, properties)
 }
@@ -78,11 +76,11 @@ fn get_sampler_info(
     sampler: Handle<Sampler>,
     param_name: cl_sampler_info,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let sampler = sampler.get()?;
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_SAMPLER_REFERENCE_COUNT => reply.value::<cl_uint>(reference_count(&sampler)),
         CL_SAMPLER_CONTEXT => reply.handle(&sampler.context),

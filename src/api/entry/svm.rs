@@ -6,6 +6,7 @@ use super::enqueue::Submission;
 use super::memory_flags::{self, check_map_flags, check_migration_flags};
 use super::prelude::*;
 use crate::runtime::Command;
+use crate::runtime::objects::callbacks::call_application;
 use crate::runtime::objects::shared_memory::{Description, Placement};
 use crate::runtime::transfer::{self, Block, Shape};
 
@@ -18,16 +19,32 @@ pub fn check_alignment(alignment: cl_uint) -> Result<usize> {
 }
 
 impl Submission {
-    /// Any memory of the process, but not past the end of an allocation that the context knows.
-    pub fn shared(&self, name: &str, address: Address, size: usize) -> Result<Block> {
+    /// Accepts any memory of the process, but not past the end of an allocation that the context
+    /// knows. `name` is the parameter's.
+    pub fn check_shared(&self, name: &str, address: Address, size: usize) -> Result<()> {
+        ensure!(!address.is_null(), CL_INVALID_VALUE, "{name} is NULL");
+        let fits = address.0.saturating_add(size) <= isize::MAX as usize;
+        ensure!(fits, CL_INVALID_VALUE, "{size} bytes from {name} do not fit in the address space");
         if let Some((start, allocation)) = self.queue.context.shared_memory.find(address.0) {
             let room = start + allocation.size - address.0;
             ensure!(size <= room, CL_INVALID_VALUE, "size is {size}, {name} has {room} bytes");
         }
-        address.block(name, Shape::linear(0, size))
+        Ok(())
     }
 
-    pub fn copy_shared(
+    /// # Safety
+    ///
+    /// The call obliges the application to keep these bytes valid until the command has ended.
+    unsafe fn shared(&self, name: &str, address: Address, size: usize) -> Result<Block> {
+        self.check_shared(name, address, size)?;
+        // SAFETY: the caller's promise passes on.
+        unsafe { address.block(name, Shape::linear(0, size)) }
+    }
+
+    /// # Safety
+    ///
+    /// Both ranges are as [`Self::shared`] asks.
+    pub unsafe fn copy_shared(
         self,
         label: u32,
         blocking: cl_bool,
@@ -35,13 +52,25 @@ impl Submission {
         from: Address,
         size: usize,
     ) -> Result<()> {
-        let (from, to) = (self.shared("src_ptr", from, size)?, self.shared("dst_ptr", to, size)?);
+        // SAFETY: the caller's promise passes on.
+        let (from, to) =
+            unsafe { (self.shared("src_ptr", from, size)?, self.shared("dst_ptr", to, size)?) };
         self.submit_and_wait_if(blocking != CL_FALSE, disjoint_copy(label, from, to)?)
     }
 
-    pub fn fill_shared(self, label: u32, to: Address, size: usize, pattern: &[u8]) -> Result<()> {
-        let command = transfer::fill(label, self.shared("the pointer", to, size)?, pattern);
-        self.submit(command)
+    /// # Safety
+    ///
+    /// The range is as [`Self::shared`] asks.
+    pub unsafe fn fill_shared(
+        self,
+        label: u32,
+        to: Address,
+        size: usize,
+        pattern: &[u8],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise passes on.
+        let to = unsafe { self.shared("the pointer", to, size) }?;
+        self.submit(transfer::fill(label, to, pattern))
     }
 }
 
@@ -74,29 +103,23 @@ fn svm_free(context: Handle<Context>, svm_pointer: Address) -> Result<()> {
 fn enqueue_svm_free(
     command_queue: Handle<Queue>,
     num_svm_pointers: cl_uint,
-    svm_pointers: In<Address>,
+    #[length(num_svm_pointers)] svm_pointers: InSlice<Address>,
     pfn_free_func: Option<FreeFunction>,
     user_data: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    ensure!(
-        svm_pointers.is_null() == (num_svm_pointers == 0),
-        CL_INVALID_VALUE,
-        "num_svm_pointers is {num_svm_pointers} and svm_pointers is {svm_pointers:?}"
-    );
-    let mut pointers = svm_pointers.slice(num_svm_pointers as usize).unwrap_or_default().to_vec();
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    let mut pointers = svm_pointers.optional("svm_pointers", CL_INVALID_VALUE)?.to_vec();
     let context = submission.queue.context.clone();
     submission.submit(Command::new(CL_COMMAND_SVM_FREE, true, move |_| {
         match pfn_free_func {
             // SAFETY: the application gave this function for a call of this form, and the
             // command's event keeps the queue alive.
-            Some(free) => unsafe {
+            Some(free) => call_application(|| unsafe {
                 free(command_queue, num_svm_pointers, pointers.as_mut_ptr(), user_data)
-            },
+            }),
             None => pointers.iter().for_each(|pointer| _ = context.shared_memory.free(pointer.0)),
         }
         Ok(())
@@ -111,29 +134,29 @@ fn enqueue_svm_memcpy(
     src_ptr: Address,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    submission.copy_shared(CL_COMMAND_SVM_MEMCPY, blocking_copy, dst_ptr, src_ptr, size)
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    // SAFETY: the application keeps `size` bytes at each pointer until the copy has ended.
+    unsafe { submission.copy_shared(CL_COMMAND_SVM_MEMCPY, blocking_copy, dst_ptr, src_ptr, size) }
 }
 
 #[entry_point(clEnqueueSVMMemFill)]
 fn enqueue_svm_mem_fill(
     command_queue: Handle<Queue>,
     svm_ptr: Address,
-    pattern: In<u8>,
+    #[length(pattern_size)] pattern: InSlice<u8>,
     pattern_size: usize,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    let pattern = self::pattern(pattern, pattern_size, svm_ptr.0, size)?;
-    submission.fill_shared(CL_COMMAND_SVM_MEMFILL, svm_ptr, size, pattern)
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    let pattern = self::pattern(&pattern, svm_ptr.0, size)?;
+    // SAFETY: the application keeps `size` bytes at the pointer until the fill has ended.
+    unsafe { submission.fill_shared(CL_COMMAND_SVM_MEMFILL, svm_ptr, size, pattern) }
 }
 
 #[entry_point(clEnqueueSVMMap)]
@@ -144,13 +167,12 @@ fn enqueue_svm_map(
     svm_ptr: Address,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-    submission.shared("svm_ptr", svm_ptr, size)?;
+    submission.check_shared("svm_ptr", svm_ptr, size)?;
     check_map_flags(flags)?;
     submission.submit_and_wait_if(blocking_map != CL_FALSE, Command::empty(CL_COMMAND_SVM_MAP))
 }
@@ -160,12 +182,11 @@ fn enqueue_svm_unmap(
     command_queue: Handle<Queue>,
     svm_ptr: Address,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    submission.shared("svm_ptr", svm_ptr, 0)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    submission.check_shared("svm_ptr", svm_ptr, 0)?;
     submission.submit(Command::empty(CL_COMMAND_SVM_UNMAP))
 }
 
@@ -173,19 +194,21 @@ fn enqueue_svm_unmap(
 fn enqueue_svm_migrate_mem(
     command_queue: Handle<Queue>,
     num_svm_pointers: cl_uint,
-    svm_pointers: In<Address>,
-    sizes: In<usize>,
+    #[length(num_svm_pointers)] svm_pointers: InSlice<Address>,
+    #[length(num_svm_pointers)] sizes: InSlice<usize>,
     flags: cl_mem_migration_flags,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    let pointers = svm_pointers.slice(num_svm_pointers as usize).unwrap_or_default();
-    ensure!(!pointers.is_empty(), CL_INVALID_VALUE, "no pointers are given");
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    let pointers = svm_pointers.required("svm_pointers")?;
     for (index, &pointer) in pointers.iter().enumerate() {
-        submission.shared("one of svm_pointers", pointer, sizes.read_at(index).unwrap_or(0))?;
+        submission.check_shared(
+            "one of svm_pointers",
+            pointer,
+            sizes.read_at(index).unwrap_or(0),
+        )?;
     }
     check_migration_flags(flags)?;
     submission.submit(Command::empty(CL_COMMAND_SVM_MIGRATE_MEM))

@@ -7,7 +7,6 @@ use super::memory_flags::check_migration_flags;
 use super::prelude::*;
 use super::queue::device_in;
 use super::svm::check_alignment;
-use crate::api::ffi::properties;
 use crate::runtime::Command;
 use crate::runtime::objects::shared_memory::{Description, Placement};
 
@@ -15,17 +14,13 @@ fn allocate(
     context: &Context,
     placement: Placement,
     device: Option<Ref<Device>>,
-    properties: In<cl_mem_properties_intel>,
+    properties: Properties<cl_mem_properties_intel>,
     size: usize,
     alignment: cl_uint,
 ) -> Result<Address> {
     const INITIAL: cl_mem_alloc_flags_intel =
         CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
-    let [flags] = properties::parse(
-        &properties.properties(),
-        [CL_MEM_ALLOC_FLAGS_INTEL],
-        CL_INVALID_PROPERTY,
-    )?;
+    let (_, [flags]) = properties.parse([CL_MEM_ALLOC_FLAGS_INTEL], CL_INVALID_PROPERTY)?;
     let flags = flags.unwrap_or(0);
     let allowed = CL_MEM_ALLOC_WRITE_COMBINED_INTEL
         | if placement == Placement::Shared { INITIAL } else { 0 };
@@ -41,7 +36,7 @@ fn allocate(
 #[entry_point(clHostMemAllocINTEL)]
 fn host_mem_alloc(
     context: Handle<Context>,
-    properties: In<cl_mem_properties_intel>,
+    properties: Properties<cl_mem_properties_intel>,
     size: usize,
     alignment: cl_uint,
 ) -> Result<Address> {
@@ -53,7 +48,7 @@ fn host_mem_alloc(
 fn device_mem_alloc(
     context: Handle<Context>,
     device: Handle<Device>,
-    properties: In<cl_mem_properties_intel>,
+    properties: Properties<cl_mem_properties_intel>,
     size: usize,
     alignment: cl_uint,
 ) -> Result<Address> {
@@ -66,7 +61,7 @@ fn device_mem_alloc(
 fn shared_mem_alloc(
     context: Handle<Context>,
     device: Handle<Device>,
-    properties: In<cl_mem_properties_intel>,
+    properties: Properties<cl_mem_properties_intel>,
     size: usize,
     alignment: cl_uint,
 ) -> Result<Address> {
@@ -106,14 +101,14 @@ fn get_mem_alloc_info(
     ptr: Address,
     param_name: cl_mem_info_intel,
     param_value_size: usize,
-    param_value: Out<u8>,
+    #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let found = context.get()?.shared_memory.find(ptr.0);
     let unknown = Description { size: 0, placement: Placement::Svm, device: None, flags: 0 };
     let (start, allocation) =
         found.filter(|(_, it)| it.placement != Placement::Svm).unwrap_or((0, unknown));
-    let reply = Reply::new(param_value_size, param_value, param_value_size_ret);
+    let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_MEM_ALLOC_TYPE_INTEL => {
             reply.value::<cl_unified_shared_memory_type_intel>(match allocation.placement {
@@ -137,17 +132,17 @@ fn get_mem_alloc_info(
 fn enqueue_mem_fill(
     command_queue: Handle<Queue>,
     dst_ptr: Address,
-    pattern: In<u8>,
+    #[length(pattern_size)] pattern: InSlice<u8>,
     pattern_size: usize,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    let pattern = self::pattern(pattern, pattern_size, dst_ptr.0, size)?;
-    submission.fill_shared(CL_COMMAND_MEMFILL_INTEL, dst_ptr, size, pattern)
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    let pattern = self::pattern(&pattern, dst_ptr.0, size)?;
+    // SAFETY: the application keeps `size` bytes at the pointer until the fill has ended.
+    unsafe { submission.fill_shared(CL_COMMAND_MEMFILL_INTEL, dst_ptr, size, pattern) }
 }
 
 /// What earlier revisions of the extension had in place of a fill.
@@ -158,12 +153,12 @@ fn enqueue_memset(
     value: cl_int,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    submission.fill_shared(CL_COMMAND_MEMFILL_INTEL, dst_ptr, size, &[value as u8])
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    // SAFETY: the application keeps `size` bytes at the pointer until the fill has ended.
+    unsafe { submission.fill_shared(CL_COMMAND_MEMFILL_INTEL, dst_ptr, size, &[value as u8]) }
 }
 
 #[entry_point(clEnqueueMemcpyINTEL)]
@@ -174,12 +169,12 @@ fn enqueue_memcpy(
     src_ptr: Address,
     size: usize,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    submission.copy_shared(CL_COMMAND_MEMCPY_INTEL, blocking, dst_ptr, src_ptr, size)
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    // SAFETY: the application keeps `size` bytes at each pointer until the copy has ended.
+    unsafe { submission.copy_shared(CL_COMMAND_MEMCPY_INTEL, blocking, dst_ptr, src_ptr, size) }
 }
 
 #[entry_point(clEnqueueMigrateMemINTEL)]
@@ -189,12 +184,11 @@ fn enqueue_migrate_mem(
     size: usize,
     flags: cl_mem_migration_flags,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    submission.shared("ptr", ptr, size)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    submission.check_shared("ptr", ptr, size)?;
     check_migration_flags(flags)?;
     submission.submit(Command::empty(CL_COMMAND_MIGRATEMEM_INTEL))
 }
@@ -206,12 +200,11 @@ fn enqueue_mem_advise(
     size: usize,
     advice: cl_mem_advice_intel,
     num_events_in_wait_list: cl_uint,
-    event_wait_list: In<Handle<Event>>,
+    #[length(num_events_in_wait_list)] event_wait_list: InSlice<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> Result<()> {
-    let submission =
-        Submission::new(command_queue, num_events_in_wait_list, event_wait_list, event)?;
-    submission.shared("ptr", ptr, size)?;
+    let submission = Submission::new(command_queue, event_wait_list, event)?;
+    submission.check_shared("ptr", ptr, size)?;
     ensure!(advice == 0, CL_INVALID_VALUE, "advice {advice:#x} is not supported");
     submission.submit(Command::empty(CL_COMMAND_MEMADVISE_INTEL))
 }

@@ -1,9 +1,16 @@
-//! How loaders find the entry points: by their place in a table, or by name.
+//! How loaders find the entry points: in the dispatch table of `cl_khr_icd`, or by name.
 //!
 //! The functions are private. An exported `cl*` symbol could bind to the loader's function of that
 //! name, which would call the table again.
+//!
+//! The table lacks the tags of `cl_khr_icd` 2.0 on purpose. With them, a loader calls through a
+//! table of its own, whose address it stores in every object. ocl-icd 2.3.3 moves that table when
+//! it finds a second driver, and a second loader in the process replaces it and frees it when it is
+//! closed. Either way the next call crashes. Every loader can use an untagged table.
 
 use std::sync::atomic::AtomicUsize;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::api::entry::absent::*;
 use crate::api::entry::buffer::*;
@@ -27,25 +34,30 @@ use crate::api::entry::sampler::*;
 use crate::api::entry::svm::*;
 use crate::api::entry::usm::*;
 
-/// What a `cl_khr_icd` 2.0 loader wants in the second word of every object.
+/// What `clIcdSetPlatformDispatchDataKHR` was given, for the second word of every object.
 pub static LOADER_DATA: AtomicUsize = AtomicUsize::new(0);
 
-/// In two slots that no loader calls, this marks a driver for `cl_khr_icd` 2.0.
-const ICD2_TAG: Function = Function(std::ptr::without_provenance(0x4F50_454E_434C_3331));
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-struct Function(*const ());
-
-// SAFETY: the address of code.
-unsafe impl Sync for Function {}
-
-macro_rules! functions {
-    ($($name:ident)+) => { &[$((stringify!($name), Function($name as *const ()))),+] };
+/// Returns the address of the entry point called `$name`, if it is among those listed.
+macro_rules! find {
+    ($name:expr, $($entry_point:ident)+) => {{
+        let listed = [$((stringify!($entry_point), $entry_point.map(|it| it as *const ()))),+];
+        let (_, function) = listed.into_iter().find(|(known, _)| known.as_bytes() == $name)?;
+        function.map(<*const ()>::expose_provenance)
+    }};
 }
 
-/// In the order of `cl_icd_dispatch`.
-const SLOTS: &[(&str, Function)] = functions! {
+/// Fills each field of the table with the entry point of its name.
+macro_rules! dispatch_table {
+    ($($entry_point:ident)+) => {
+        static TABLE: cl_icd_dispatch = cl_icd_dispatch { $($entry_point),+ };
+
+        fn table_function(name: &[u8]) -> Option<usize> {
+            find!(name, $($entry_point)+)
+        }
+    };
+}
+
+dispatch_table! {
     clGetPlatformIDs clGetPlatformInfo clGetDeviceIDs clGetDeviceInfo clCreateContext
     clCreateContextFromType clRetainContext clReleaseContext clGetContextInfo clCreateCommandQueue
     clRetainCommandQueue clReleaseCommandQueue clGetCommandQueueInfo clSetCommandQueueProperty
@@ -85,10 +97,11 @@ const SLOTS: &[(&str, Function)] = functions! {
     clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
     clSetProgramSpecializationConstant clCreateBufferWithProperties clCreateImageWithProperties
     clSetContextDestructorCallback clGetKernelSuggestedLocalWorkSize
-};
+}
 
-/// Found by name alone.
-const EXTENSIONS: &[(&str, Function)] = functions! {
+/// Returns the address of an entry point that has no slot in the table.
+pub fn extension_function(name: &[u8]) -> Option<usize> {
+    find! { name,
     clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR clIcdSetPlatformDispatchDataKHR
     clCreateCommandQueueWithPropertiesKHR clHostMemAllocINTEL clDeviceMemAllocINTEL
     clSharedMemAllocINTEL clMemFreeINTEL clMemBlockingFreeINTEL clGetMemAllocInfoINTEL
@@ -96,34 +109,16 @@ const EXTENSIONS: &[(&str, Function)] = functions! {
     clEnqueueMemAdviseINTEL
     clCreateProgramWithILKHR clGetKernelSuggestedLocalWorkSizeKHR clSetKernelArgDevicePointerEXT
     clSetKernelArgMemPointerINTEL
-};
-
-static TABLE: [Function; SLOTS.len()] = {
-    let mut table = [ICD2_TAG; SLOTS.len()];
-    let mut index = 0;
-    while index < SLOTS.len() {
-        if !matches!(SLOTS[index].0.as_bytes(), b"clGetPlatformIDs" | b"clUnloadCompiler") {
-            table[index] = SLOTS[index].1;
-        }
-        index += 1;
     }
-    table
-};
+}
 
+/// Returns the address of any entry point.
+pub fn any_function(name: &[u8]) -> Option<usize> {
+    table_function(name).or_else(|| extension_function(name))
+}
+
+/// The first word of every object.
 #[inline]
 pub fn table_address() -> usize {
-    TABLE.as_ptr().expose_provenance()
-}
-
-fn find(functions: &[(&str, Function)], name: &[u8]) -> Option<usize> {
-    let (_, function) = functions.iter().find(|(known, _)| known.as_bytes() == name)?;
-    Some(function.0.expose_provenance())
-}
-
-pub fn extension_function(name: &[u8]) -> Option<usize> {
-    find(EXTENSIONS, name)
-}
-
-pub fn any_function(name: &[u8]) -> Option<usize> {
-    find(SLOTS, name).or_else(|| extension_function(name))
+    (&raw const TABLE).expose_provenance()
 }

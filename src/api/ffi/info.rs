@@ -4,36 +4,35 @@ use opencl_sys::{CL_INVALID_VALUE, cl_bool, cl_uint};
 
 use super::error::{Result, ensure, error};
 use super::handle::{Handle, Kind};
-use super::pointers::Out;
+use super::pointers::{Out, OutSlice};
 use crate::object::Ref;
 
 /// Where an answer goes. Each match arm of a query names its C type: `reply.value::<cl_uint>(3)`.
 #[derive(Clone, Copy)]
 pub struct Reply {
-    capacity: usize,
-    value: Out<u8>,
+    value: OutSlice<u8>,
     size: Out<usize>,
 }
 
 impl Reply {
-    pub fn new(capacity: usize, value: Out<u8>, size: Out<usize>) -> Self {
-        Self { capacity, value, size }
+    pub fn new(value: OutSlice<u8>, size: Out<usize>) -> Self {
+        Self { value, size }
     }
 
-    /// Gives the size of the answer, and returns where to write it, which may be null.
-    pub fn reserve(self, bytes: usize) -> Result<Out<u8>> {
+    /// Gives the application the size of the answer, and returns the room for it, which may be null.
+    pub fn reserve(self, bytes: usize) -> Result<OutSlice<u8>> {
+        let capacity = self.value.capacity();
         ensure!(
-            self.value.is_null() || self.capacity >= bytes,
+            self.value.is_null() || capacity >= bytes,
             CL_INVALID_VALUE,
-            "param_value_size is {}, the answer has {bytes} bytes",
-            self.capacity
+            "param_value_size is {capacity}, the answer has {bytes} bytes"
         );
         self.size.write(bytes);
         Ok(self.value)
     }
 
     pub fn array<T: Copy>(self, values: &[T]) -> Result<()> {
-        self.reserve(size_of_val(values))?.cast().write_all(values);
+        self.reserve(size_of_val(values))?.write_any(values);
         Ok(())
     }
 
@@ -45,13 +44,9 @@ impl Reply {
         self.value::<cl_bool>(value.into())
     }
 
-    /// Adds the terminator.
+    /// Answers with text and its terminator.
     pub fn string(self, text: impl AsRef<[u8]>) -> Result<()> {
-        let text = text.as_ref();
-        let out = self.reserve(text.len() + 1)?;
-        out.write_all(text);
-        out.write_at(text.len(), 0);
-        Ok(())
+        self.array(&[text.as_ref(), &[0]].concat())
     }
 
     pub fn handle<T: Kind>(self, object: &Ref<T>) -> Result<()> {

@@ -8,4 +8,5 @@ pub mod info;
 pub mod pointers;
 pub mod properties;
 pub mod shim;
+pub mod signatures;
 pub mod trace;

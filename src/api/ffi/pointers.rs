@@ -1,30 +1,119 @@
 //! The application's pointers, as parameters of entry points.
 //!
 //! Only a C caller makes these, and the specification has it vouch for each one that is not null,
-//! for the call's duration and for the length that the call names. That is why reading and writing
-//! through them is safe code.
+//! for the call's duration. Each type says how much memory that covers: one value, a counted slice,
+//! or all up to a terminator. Access within that is safe code, and all else is `unsafe`. None of
+//! the pointers is `Send`, so no command can keep one.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 
-use super::error::Result;
+use opencl_sys::{CL_INVALID_VALUE, cl_int};
+
+use super::error::{Result, ensure, error};
 use crate::runtime::transfer::{Block, Shape};
 
-/// What the application gave for the driver to read.
+/// One value for the driver to read. An `In<c_char>` is a C string.
 #[repr(transparent)]
 pub struct In<T>(*const T);
 
-/// Where the application wants a result, if it is not null.
+/// Where the application wants one result, if it is not null.
 #[repr(transparent)]
 pub struct Out<T>(*mut T);
+
+/// Values for the driver to read, up to the first zero.
+#[repr(transparent)]
+pub struct Terminated<T>(*const T);
+
+/// Values for the driver to read, and their number.
+pub struct InSlice<T>(*const T, usize);
+
+/// Room for a number of results, if it is not null.
+pub struct OutSlice<T>(*mut T, usize);
 
 /// An address that the driver may keep: host memory, or the `user_data` of a callback.
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Address(pub usize);
 
+/// A parameter that C passes as a pointer and a count. `#[length]` puts the two together.
+pub trait Counted {
+    type Pointer;
+
+    /// # Safety
+    ///
+    /// The pointer is null, or valid for `count` elements while the result is in use.
+    unsafe fn new(pointer: Self::Pointer, count: usize) -> Self;
+}
+
+impl<T> Counted for InSlice<T> {
+    type Pointer = In<T>;
+
+    unsafe fn new(pointer: In<T>, count: usize) -> Self {
+        Self(pointer.0, count)
+    }
+}
+
+impl<T> Counted for OutSlice<T> {
+    type Pointer = Out<T>;
+
+    unsafe fn new(pointer: Out<T>, count: usize) -> Self {
+        Self(pointer.0, count)
+    }
+}
+
 impl<T> In<T> {
-    pub const NULL: Self = Self(std::ptr::null());
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    /// Returns `count` elements of any type from this address on.
+    ///
+    /// # Safety
+    ///
+    /// The call obliges the application to provide them, unless the pointer is null.
+    pub unsafe fn as_slice_of<U>(self, count: usize) -> InSlice<U> {
+        InSlice(self.0.cast(), count)
+    }
+}
+
+impl<T: Copy> In<T> {
+    /// Returns the value, which needs no alignment, or none if the pointer is null.
+    pub fn read(self) -> Option<T> {
+        InSlice(self.0, 1).read_at(0)
+    }
+}
+
+impl In<c_char> {
+    /// Returns none if the pointer is null.
+    pub fn string(&self) -> Option<&CStr> {
+        // SAFETY: the application vouches for the terminator.
+        (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+}
+
+impl In<u8> {
+    /// Returns the same bytes as a C string.
+    ///
+    /// # Safety
+    ///
+    /// The call obliges the application to end them with a zero.
+    pub unsafe fn as_text(self) -> In<c_char> {
+        In(self.0.cast())
+    }
+}
+
+impl<T: Copy + Default + PartialEq> Terminated<T> {
+    /// Returns the values before the zero, or none if the pointer is null.
+    pub fn values(self) -> Option<impl Iterator<Item = T>> {
+        // SAFETY: the application vouches for the zero, and nothing after it is read.
+        let all = (0..).map(move |index| unsafe { self.0.add(index).read_unaligned() });
+        (!self.0.is_null()).then(|| all.take_while(|&value| value != T::default()))
+    }
+}
+
+impl<T> InSlice<T> {
+    pub const NULL: Self = Self(std::ptr::null(), 0);
 
     pub fn is_null(self) -> bool {
         self.0.is_null()
@@ -34,51 +123,56 @@ impl<T> In<T> {
         self.0.expose_provenance()
     }
 
-    pub fn cast<U>(self) -> In<U> {
-        In(self.0.cast())
+    /// The number of elements that the application stated, even with a null pointer.
+    pub fn count(self) -> usize {
+        self.1
     }
 
-    /// None if the pointer is null.
-    pub fn slice<'a>(self, count: usize) -> Option<&'a [T]> {
-        let is_possible = self.0.is_aligned() && count <= isize::MAX as usize / size_of::<T>();
-        // SAFETY: the application vouches for `count` elements.
+    /// Returns none if the pointer is null, or cannot be that of so many elements.
+    #[inline]
+    pub fn get(&self) -> Option<&[T]> {
+        let is_possible = self.0.is_aligned() && self.1 <= isize::MAX as usize / size_of::<T>();
+        // SAFETY: the application vouches for the elements.
         (!self.is_null() && is_possible)
-            .then(|| unsafe { std::slice::from_raw_parts(self.0, count) })
+            .then(|| unsafe { std::slice::from_raw_parts(self.0, self.1) })
+    }
+
+    /// Returns the elements of a list that is either null with a count of 0, or neither.
+    /// Anything else gives `code`. `name` is the parameter's.
+    #[inline]
+    pub fn optional(&self, name: &str, code: cl_int) -> Result<&[T]> {
+        if self.is_null() && self.1 == 0 {
+            return Ok(&[]);
+        }
+        let elements = self.get().filter(|elements| !elements.is_empty());
+        elements.ok_or_else(|| error!(code, "{name} is {self:?}, with a count of {}", self.1))
+    }
+
+    /// Returns the elements of a list that must have some. `name` is the parameter's.
+    pub fn required(&self, name: &str) -> Result<&[T]> {
+        let elements = self.optional(name, CL_INVALID_VALUE)?;
+        ensure!(!elements.is_empty(), CL_INVALID_VALUE, "{name} is empty");
+        Ok(elements)
     }
 }
 
-impl<T: Copy> In<T> {
-    /// None if the pointer is null. It needs no alignment.
-    pub fn read(self) -> Option<T> {
-        self.read_at(0)
-    }
-
+impl<T: Copy> InSlice<T> {
+    /// Returns an element, which needs no alignment, or none past the end or for a null pointer.
+    #[inline]
     pub fn read_at(self, index: usize) -> Option<T> {
         // SAFETY: the application vouches for the element.
-        (!self.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() })
+        (!self.is_null() && index < self.1).then(|| unsafe { self.0.add(index).read_unaligned() })
     }
 }
 
-impl<T: Copy + Default + PartialEq> In<T> {
-    /// A list of names and values, with the zero that ends it. Empty if the pointer is null.
-    pub fn properties(self) -> Vec<T> {
-        let mut list = Vec::new();
-        while let Some(name) = self.read_at(list.len()) {
-            list.push(name);
-            if name == T::default() {
-                break;
-            }
-            list.extend(self.read_at(list.len()));
-        }
-        list
-    }
-}
-
-impl In<c_char> {
-    /// None if the pointer is null.
-    pub fn string<'a>(self) -> Option<&'a CStr> {
-        // SAFETY: the application vouches for the terminator.
-        (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+impl InSlice<u8> {
+    /// Returns the bytes as one value, or none if the pointer is null or they are too few.
+    ///
+    /// # Safety
+    ///
+    /// The call obliges the application to put a `T` there.
+    pub unsafe fn read_as<T: Copy>(self) -> Option<T> {
+        InSlice(self.0.cast(), self.1 / size_of::<T>()).read_at(0)
     }
 }
 
@@ -89,43 +183,75 @@ impl<T> Out<T> {
         self.0.is_null()
     }
 
-    pub fn cast<U>(self) -> Out<U> {
-        Out(self.0.cast())
-    }
-
-    /// For the few parameters that are read as well.
-    pub fn as_input(self) -> In<T> {
-        In(self.0)
-    }
-
     /// Does nothing if the pointer is null.
     pub fn write(self, value: T) {
-        self.write_at(0, value);
+        if !self.is_null() {
+            // SAFETY: the application vouches for the room.
+            unsafe { self.0.write_unaligned(value) };
+        }
     }
 
-    pub fn write_at(self, index: usize, value: T) {
+    /// Returns the place as something to read.
+    ///
+    /// # Safety
+    ///
+    /// A value has been written to it, unless the pointer is null.
+    pub unsafe fn written(self) -> In<T> {
+        In(self.0)
+    }
+}
+
+impl<T> OutSlice<T> {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    /// The number of elements that the application stated, even with a null pointer.
+    pub fn capacity(self) -> usize {
+        self.1
+    }
+}
+
+impl<T: Copy> OutSlice<T> {
+    /// Writes values at the start. Does nothing if the pointer is null.
+    pub fn write(self, values: &[T]) {
+        self.write_bytes_of(values);
+    }
+
+    fn write_bytes_of<U: Copy>(self, values: &[U]) {
         if !self.is_null() {
-            // SAFETY: the application vouches for the element.
-            unsafe { self.0.add(index).write_unaligned(value) };
+            assert!(size_of_val(values).div_ceil(size_of::<T>()) <= self.1);
+            // SAFETY: the application vouches for the room.
+            unsafe { values.as_ptr().cast::<u8>().copy_to(self.0.cast(), size_of_val(values)) };
         }
     }
 }
 
-impl<T: Copy> Out<T> {
-    pub fn write_all(self, values: &[T]) {
-        if !self.is_null() {
-            let (from, to) = (values.as_ptr().cast::<u8>(), self.0.cast::<u8>());
-            // SAFETY: the application vouches for the room.
-            unsafe { from.copy_to(to, size_of_val(values)) };
-        }
+impl OutSlice<u8> {
+    /// Writes the bytes of values of any type at the start. Does nothing if the pointer is null.
+    pub fn write_any<U: Copy>(self, values: &[U]) {
+        self.write_bytes_of(values);
+    }
+
+    /// Returns the room as values to read.
+    ///
+    /// # Safety
+    ///
+    /// The call obliges the application to fill it with values of this type.
+    pub unsafe fn as_input<U>(self) -> InSlice<U> {
+        InSlice(self.0.cast(), self.1 / size_of::<U>())
     }
 }
 
 impl Address {
-    /// The host memory of a command. `name` is the parameter's.
-    pub fn block(self, name: &str, shape: Shape) -> Result<Block> {
-        super::error::ensure!(!self.is_null(), opencl_sys::CL_INVALID_VALUE, "{name} is NULL");
-        // SAFETY: the application vouches for such memory until the command has ended.
+    /// Returns the host memory of a command. `name` is the parameter's.
+    ///
+    /// # Safety
+    ///
+    /// The call obliges the application to keep this box valid until the command has ended.
+    pub unsafe fn block(self, name: &str, shape: Shape) -> Result<Block> {
+        ensure!(!self.is_null(), CL_INVALID_VALUE, "{name} is NULL");
+        // SAFETY: the caller's promise passes on.
         Ok(unsafe { Block::foreign(self.0, shape) }?)
     }
 
@@ -148,7 +274,7 @@ impl fmt::Debug for Address {
     }
 }
 
-/// Deriving these would ask the same of `T`.
+/// Implements `Copy` and `Debug` for pointer types. Deriving them would ask the same of `T`.
 macro_rules! copy_and_debug_as_address {
     ($($pointer:ident),+) => {$(
         impl<T> Clone for $pointer<T> {
@@ -168,4 +294,4 @@ macro_rules! copy_and_debug_as_address {
 }
 pub(super) use copy_and_debug_as_address;
 
-copy_and_debug_as_address!(In, Out);
+copy_and_debug_as_address!(In, Out, Terminated, InSlice, OutSlice);

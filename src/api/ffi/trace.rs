@@ -44,8 +44,9 @@ pub fn end(span: Option<Span>, arguments: Arguments, pointer: *mut c_void, error
         }
         None => {
             let made = (!pointer.is_null()).then(|| format!(", {pointer:p}"));
-            let event =
-                event.and_then(|it| it.as_input().read()).map(|it| format!(", event {it:?}"));
+            // SAFETY: a call that succeeds has written its event.
+            let event = event.and_then(|it| unsafe { it.written() }.read());
+            let event = event.map(|it| format!(", event {it:?}"));
             format!("CL_SUCCESS{}{}", made.unwrap_or_default(), event.unwrap_or_default())
         }
     };
@@ -78,7 +79,7 @@ fn describe(name: &str, value: &dyn Argument, all: Arguments) -> String {
     }
 }
 
-/// What is more telling than an argument's number or address. Only such memory is read as the
+/// Returns what is more telling than an argument's number or address. Only such memory is read as the
 /// call obliges the application to provide.
 fn contents(name: &str, all: Arguments) -> Option<String> {
     let count = |name| Some(find::<cl_uint>(all, name)? as usize);
@@ -90,26 +91,28 @@ fn contents(name: &str, all: Arguments) -> Option<String> {
     if let Some(triple) = find::<In<[usize; 3]>>(all, name) {
         return Some(format!("{:?}", triple.read()?));
     }
+    if let Some(events) = find::<InSlice<Handle<Event>>>(all, name) {
+        return list(events);
+    }
+    if let Some(devices) = find::<InSlice<Handle<Device>>>(all, name) {
+        return list(devices);
+    }
     if let Some(format) = find::<In<Format>>(all, name) {
         return format.read().map(|it| format!("{{{:#x}, {:#x}}}", it.order, it.data_type));
     }
     Some(match name {
         "global_work_offset" | "global_work_size" | "local_work_size" => {
-            list(find::<In<usize>>(all, name)?, count("work_dim").filter(|&it| it <= 3)?)?
-        }
-        "event_wait_list" => {
-            list(find::<In<Handle<Event>>>(all, name)?, count("num_events_in_wait_list")?)?
-        }
-        "event_list" => list(find::<In<Handle<Event>>>(all, name)?, count("num_events")?)?,
-        "devices" | "device_list" => {
-            list(find::<In<Handle<Device>>>(all, name)?, count("num_devices")?)?
+            list(find::<InSlice<usize>>(all, name).filter(|sizes| sizes.count() <= 3)?)?
         }
         "kernel" => format!("{:?} {:?}", Handle::of(&*kernel()?), kernel()?.signature().name),
         "arg_index" => format!("{} {:?}", count(name)?, argument()?.name),
         "arg_value" => {
             let argument = argument()?;
-            let size = find::<usize>(all, "arg_size").filter(|&it| it == argument.size as usize)?;
-            number(&argument.type_name, find::<In<u8>>(all, name)?.slice(size)?)?
+            let value = find::<InSlice<u8>>(all, name)?;
+            number(
+                &argument.type_name,
+                value.get().filter(|it| it.len() == argument.size as usize)?,
+            )?
         }
         "param_name" => {
             let code = find(all, name)?;
@@ -122,12 +125,13 @@ fn contents(name: &str, all: Arguments) -> Option<String> {
     })
 }
 
-fn list<T: std::fmt::Debug>(items: In<T>, count: usize) -> Option<String> {
-    let shown = format!("{:?}", items.slice(count.min(MOST_LISTED))?);
-    Some(if count > MOST_LISTED { shown.replace(']', ", ...]") } else { shown })
+fn list<T: std::fmt::Debug>(items: InSlice<T>) -> Option<String> {
+    let items = items.get()?;
+    let shown = format!("{:?}", &items[..items.len().min(MOST_LISTED)]);
+    Some(if items.len() > MOST_LISTED { shown.replace(']', ", ...]") } else { shown })
 }
 
-/// The value of a scalar, or of a handle.
+/// Returns the value of a scalar, or of a handle.
 fn number(type_name: &str, bytes: &[u8]) -> Option<String> {
     let spare = 64u32.checked_sub(8 * u32::try_from(bytes.len()).ok()?).filter(|&it| it < 64)?;
     let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));

@@ -34,6 +34,7 @@ pub struct OutOfMemory(pub usize);
 /// Uninitialized memory. Addresses are exposed, since kernels and applications use them freely.
 pub struct Allocation {
     address: usize,
+    size: usize,
     source: Option<Source>,
 }
 
@@ -68,12 +69,16 @@ impl Allocation {
         self.address
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     fn on_heap(bytes: usize, alignment: usize) -> Option<Self> {
         // Whole cache lines, so that no two allocations share one.
         let layout = Layout::from_size_align(bytes.max(1), alignment).ok()?.pad_to_align();
         // SAFETY: the size is not zero.
         let address = unsafe { alloc::alloc(layout) }.expose_provenance();
-        (address != 0).then(|| Self { address, source: Some(Source::Heap(layout)) })
+        (address != 0).then(|| Self { address, size: bytes, source: Some(Source::Heap(layout)) })
     }
 
     fn mapped(bytes: usize, alignment: usize) -> Option<Self> {
@@ -87,7 +92,11 @@ impl Allocation {
             Some(spares.remove(index))
         });
         let mapping = spare.or_else(|| Mapping::new(room))?;
-        Some(Self { address: mapping.aligned() + offset, source: Some(Source::Mapping(mapping)) })
+        Some(Self {
+            address: mapping.aligned() + offset,
+            size: bytes,
+            source: Some(Source::Mapping(mapping)),
+        })
     }
 }
 

@@ -12,7 +12,6 @@ use ferrocl_abi::frame::{BLOCK_MARGIN, Entry, Frame, HostCall};
 use ferrocl_abi::protocol::Code;
 
 use super::allocation::{Allocation, OutOfMemory};
-use super::float_environment::KernelFloats;
 use super::geometry::{self, Grid};
 use super::library::Library;
 
@@ -47,12 +46,12 @@ pub struct Call {
     pub host_call: HostCall,
 }
 
-/// The calling thread, ready to run groups of one launch.
+/// The calling thread, ready to run groups of one launch. Like all of the driver, it relies on the
+/// default floating-point modes.
 pub struct Executor<'a> {
     frame: Frame,
     entry: Entry,
     scratch: Scratch,
-    _floats: KernelFloats,
     borrows: PhantomData<(&'a Call, &'a LoadedCode)>,
 }
 
@@ -76,7 +75,6 @@ impl<'a> Executor<'a> {
             scratch: Scratch::for_frame(&frame)?,
             frame,
             entry: code.library.entry(),
-            _floats: KernelFloats::enter(),
             borrows: PhantomData,
         })
     }

@@ -3,7 +3,7 @@
 pub mod allocation;
 pub mod detect;
 pub mod execution;
-mod float_environment;
+pub mod float_environment;
 pub mod geometry;
 mod library;
 pub mod memory_file;

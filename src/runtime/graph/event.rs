@@ -175,7 +175,7 @@ impl Event {
             links.rare.get_or_insert_default().callbacks.push((stage, callback));
         } else {
             drop(links);
-            callback();
+            callback.call();
         }
         Ok(())
     }
@@ -205,7 +205,7 @@ impl Event {
         let mut links = lock(&self.links);
         let callbacks = links.rare.take().map(|rare| rare.callbacks).unwrap_or_default();
         self.end(links, outcome.err());
-        callbacks.into_iter().for_each(|(_, callback)| callback());
+        callbacks.into_iter().for_each(|(_, callback)| callback.call());
         true
     }
 

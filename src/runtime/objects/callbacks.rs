@@ -9,10 +9,30 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::devices::cpu::float_environment::DefaultFloats;
 use crate::process::{PerProcess, spawn_thread};
 use crate::sync::lock;
 
-pub type Callback = Box<dyn FnOnce() + Send>;
+/// A function of the application, with its arguments.
+pub struct Callback(Box<dyn FnOnce() + Send>);
+
+impl Callback {
+    /// Wraps a closure that calls the application.
+    pub fn new(function: impl FnOnce() + Send + 'static) -> Self {
+        Self(Box::new(function))
+    }
+
+    /// Calls the application on this thread.
+    pub fn call(self) {
+        call_application(self.0);
+    }
+}
+
+/// Runs code of the application, and undoes what that does to the floating-point modes.
+pub fn call_application(function: impl FnOnce()) {
+    let _floats = DefaultFloats::isolate();
+    function();
+}
 
 /// Runs its callbacks when it is dropped, the newest first.
 #[derive(Default)]
@@ -27,7 +47,7 @@ impl Destructors {
 impl Drop for Destructors {
     fn drop(&mut self) {
         let callbacks = std::mem::take(&mut *lock(&self.0));
-        callbacks.into_iter().rev().for_each(|callback| callback());
+        callbacks.into_iter().rev().for_each(Callback::call);
     }
 }
 
@@ -102,7 +122,7 @@ impl Courier {
                 continue;
             };
             drop(waiting);
-            callback();
+            callback.call();
             waiting = lock(&self.waiting);
             self.delivered.fetch_add(1, Ordering::SeqCst);
             self.delivered_one.notify_all();

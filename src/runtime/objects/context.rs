@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use super::callbacks::Destructors;
+use super::callbacks::{Destructors, call_application};
 use super::shared_memory::SharedMemory;
 use crate::config::{CONFIG, LogLevel};
 use crate::devices::Device;
@@ -66,6 +66,6 @@ pub fn report_error(context: Option<&Context>, sentence: &str) {
         announce(sentence);
     }
     if let Some(callback) = context.and_then(|context| context.on_error.as_ref()) {
-        callback(sentence);
+        call_application(|| callback(sentence));
     }
 }

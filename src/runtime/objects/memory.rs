@@ -28,10 +28,27 @@ pub struct Usage {
     pub properties: Vec<u64>,
 }
 
+/// Memory that the application lends to a memory object.
+pub struct HostMemory {
+    address: usize,
+    size: usize,
+}
+
+impl HostMemory {
+    /// # Safety
+    ///
+    /// The `size` bytes at `address` stay valid for as long as the result exists.
+    pub unsafe fn new(address: usize, size: usize) -> Self {
+        Self { address, size }
+    }
+}
+
+/// Where the bytes of a memory object are.
 pub enum Storage {
+    /// In an allocation of the driver's.
     Owned(Allocation),
-    /// The application's memory, at this address.
-    Host(usize),
+    /// In the application's memory.
+    Host(HostMemory),
     /// Part of another object, from this offset.
     View(Ref<Memory>, usize),
 }
@@ -55,8 +72,16 @@ impl Storage {
     pub fn address(&self) -> usize {
         match self {
             Self::Owned(allocation) => allocation.address(),
-            Self::Host(address) => *address,
+            Self::Host(memory) => memory.address,
             Self::View(parent, offset) => parent.address + offset,
+        }
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Owned(allocation) => allocation.size(),
+            Self::Host(memory) => memory.size,
+            Self::View(parent, offset) => parent.size.saturating_sub(*offset),
         }
     }
 }
@@ -69,6 +94,7 @@ impl Memory {
         size: usize,
         image: Option<Image>,
     ) -> Ref<Self> {
+        assert!(size <= storage.size(), "a memory object lies inside its storage");
         Object::new(Self {
             destructors: Destructors::default(),
             address: storage.address(),

@@ -85,24 +85,13 @@ fn convert<'a>(
 
 fn float_value(bits: u64, bytes: u8) -> Option<f64> {
     let value = match bytes {
-        2 => half_value(bits as u16),
+        2 => half::f16::from_bits(bits as u16).into(),
         4 => f32::from_bits(bits as u32).into(),
         8 => f64::from_bits(bits),
         _ => return None,
     };
     // The sign of a NaN may differ between tiers, and the text must not.
     Some(if value.is_nan() { f64::NAN } else { value })
-}
-
-fn half_value(bits: u16) -> f64 {
-    let fraction = f64::from(bits & 0x3ff);
-    let magnitude = match bits >> 10 & 0x1f {
-        0 => fraction * 2_f64.powi(-24),
-        0x1f if fraction == 0.0 => f64::INFINITY,
-        0x1f => f64::NAN,
-        exponent => (1024.0 + fraction) * 2_f64.powi(i32::from(exponent) - 25),
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
 #[cfg(test)]

@@ -22,6 +22,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 
 pub use job::{Chunks, fits_stack};
 
+use super::float_environment::DefaultFloats;
 use crate::process::PerProcess;
 use crate::sync::lock;
 
@@ -330,12 +331,13 @@ impl Shared {
 
     fn seat_helper(self: &Arc<Self>) -> Seat<'_> {
         self.helpers.0.fetch_add(1, SeqCst);
-        Seat(self)
+        Seat(self, DefaultFloats::isolate())
     }
 }
 
-/// An application thread's claim on a core.
-struct Seat<'a>(&'a Arc<Shared>);
+/// An application thread's claim on a core. The exception flags that kernels raise there do not
+/// reach the application.
+struct Seat<'a>(&'a Arc<Shared>, #[allow(dead_code)] DefaultFloats);
 
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
