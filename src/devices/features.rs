@@ -41,7 +41,7 @@ const fn feature(name: &'static str) -> Capability {
 }
 
 pub const CAPABILITIES: &[Capability] = &[
-    extension(Kind::Host, "cl_khr_icd", [2, 0, 0]),
+    extension(Kind::Host, "cl_khr_icd", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_create_command_queue", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_device_uuid", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_extended_versioning", [1, 0, 0]),

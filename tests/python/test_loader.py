@@ -8,7 +8,7 @@ from pathlib import Path
 
 ICD2_TAG = 0x4F50454E434C3331
 
-# Does what a cl_khr_icd 2.0 loader does, and prints the first two words of each object.
+# Calls the functions of cl_khr_icd 2.0, and prints the second word of each object and the table.
 NEW_LOADER = """
 import os
 from ctypes import *
@@ -48,13 +48,15 @@ def test_exports_are_those_listed(root: Path) -> None:
     assert symbols.split() == (root / "icd/exports.txt").read_text().split()
 
 
-def test_new_loaders_get_their_data_and_every_slot_is_filled(
+def test_loaders_are_left_to_call_through_the_drivers_own_table(
     run_python: Callable[..., str],
 ) -> None:
+    """A tag has a loader put the address of its own table in every object. ocl-icd 2.3.3 moves
+    that table when it finds a second driver, and a loader that is closed frees it."""
     data, table = ([*map(int, line.split())] for line in run_python(NEW_LOADER).splitlines())
-    assert data == [1234] * 4
-    assert [index for index, slot in enumerate(table) if slot == ICD2_TAG] == [0, 31]
     assert all(table)
+    assert ICD2_TAG not in table
+    assert data == [1234] * 4
 
 
 def test_the_device_can_pose_as_a_gpu(run_python: Callable[..., str]) -> None:
