@@ -6,6 +6,7 @@ use inkwell::context::Context;
 use rustc_hash::FxHashSet;
 
 use crate::Failure;
+use crate::analysis::polling;
 use crate::back::llvm::Style;
 use crate::back::{cranelift, lld, llvm};
 use crate::debug::DebugInfo;
@@ -36,6 +37,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         check::instrument(&mut program, &request.kernel);
     }
     let specialization = &request.settings.specialization;
+    let may_wait = tier == Tier::Optimized && polling::may_wait(&program);
     let kernel = &mut program.kernel;
     // Only LLVM writes debug information, and nothing better will follow its code.
     let tier = if debug.is_some() { Tier::Optimized } else { tier };
@@ -55,6 +57,9 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         Tier::Quick => Choice::scalar("the quick tier is scalar"),
         Tier::Optimized if debug.is_some() => Choice::scalar("it was built with -g"),
         Tier::Checked if !request.kernel.uses_sub_groups => Choice::scalar("it is being checked"),
+        _ if may_wait && !request.kernel.uses_sub_groups => {
+            Choice::scalar("a loop may wait for what another work-item writes")
+        }
         Tier::Optimized | Tier::Checked => choice::choose(kernel, &graph, request),
     };
     let item_cost = choice::scalar_cycles(kernel, &graph, request) as u64;

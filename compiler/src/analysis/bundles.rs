@@ -102,7 +102,7 @@ fn split_address(function: &Function, access: Value) -> (Family, i64) {
             Some(number) => elements = elements.wrapping_add(number),
             None => terms.push((index, scale)),
         }
-        offset = offset.wrapping_add(elements.wrapping_mul(scale));
+        offset = offset.wrapping_add(function[index].ty.wrap(elements).wrapping_mul(scale));
         root = function[root].args[0];
     }
     ((root, terms, function.accessed_type(access).bytes()), offset)

@@ -92,6 +92,8 @@ impl Divergence {
             if graph[source].position >= graph[graph[block].parent].position {
                 self.0[block].has_own_mask = true;
             }
+            // Lanes that return here meet the others nowhere.
+            escaped |= graph[block].successors.is_empty();
             match graph.is_header(block) {
                 true => arrivals.extend(graph[block].exits.iter().map(|exit| (exit.1, label))),
                 false => arrivals.extend(graph[block].successors.iter().map(|&to| (to, label))),

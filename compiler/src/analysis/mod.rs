@@ -3,6 +3,7 @@
 pub mod bundles;
 mod divergence;
 pub mod locality;
+pub mod polling;
 pub mod provenance;
 mod shapes;
 

@@ -135,7 +135,7 @@ fn low_zeros(function: &Function, value: Value, depth: u32) -> u32 {
         Op::Binary { op: Binary::Add | Binary::Sub, .. } => of(0).min(of(1)),
         Op::Binary { op: Binary::And | Binary::Mul, .. } => of(0).max(of(1)),
         Op::Binary { op: Binary::Shl, .. } => {
-            function.constant(inst.args[1]).unwrap_or(0).min(64) as u32
+            (function.constant(inst.args[1]).unwrap_or(0) % u64::from(inst.ty.bits())) as u32
         }
         _ => 0,
     }

@@ -8,7 +8,8 @@ use crate::llvm::checked::{self, Value};
 /// What the back end takes on every CPU.
 const SUPPORTED: &str = "abs assume bitreverse bswap copysign ctlz ctpop cttz dbg expect \
     experimental.noalias fabs fmuladd fptosi.sat fptoui.sat fshl fshr invariant lifetime maxnum \
-    memcpy memmove memset minnum sadd smax smin smul.with sqrt ssub uadd umax umin umul.with usub";
+    memcpy memmove memset minnum sadd smax smin smul.with sqrt ssub trap uadd umax umin umul.with \
+    usub";
 
 /// Those that have the name and the meaning of a builtin function.
 const LIKE_BUILTINS: &str = "acos asin atan atan2 ceil cos cosh exp exp10 exp2 floor fma log \

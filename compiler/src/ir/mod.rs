@@ -205,6 +205,16 @@ impl Function {
         self.constant(value).filter(|_| ty.bits() <= 64).map(|bits| ty.wrap(bits as i64))
     }
 
+    /// Whether `amount` is plainly below the width of its type.
+    pub fn is_shift_amount(&self, amount: Value) -> bool {
+        let inst = &self[amount];
+        let bound = match inst.op {
+            Op::Binary { op: Binary::And, .. } => inst.args[1],
+            _ => amount,
+        };
+        self.constant(bound).is_some_and(|bound| bound < inst.ty.bits().into())
+    }
+
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
         let location = Location::default();
         let param = self.values.push(Inst { op: Op::Phi, args: SmallVec::new(), ty, location });

@@ -19,7 +19,7 @@ pub enum Op {
 
     /// A block's parameter.
     Phi,
-    /// `no_overflow` is LLVM's `nsw`.
+    /// `no_overflow` is a fact: no work-item that runs the operation has a signed overflow in it.
     Binary {
         op: Binary,
         no_overflow: bool,
@@ -167,6 +167,10 @@ pub enum Binary {
 impl Binary {
     pub fn divides(self) -> bool {
         matches!(self, Self::SDiv | Self::UDiv | Self::SRem | Self::URem)
+    }
+
+    pub fn shifts(self) -> bool {
+        matches!(self, Self::Shl | Self::LShr | Self::AShr)
     }
 
     pub fn is_signed(self) -> bool {

@@ -69,6 +69,11 @@ impl Val {
         }
     }
 
+    /// Takes `nsw` off an addition, a subtraction, a multiplication or a shift.
+    pub fn allow_signed_wrap(self) {
+        llvm!(LLVMSetNSW(self.0, 0));
+    }
+
     pub fn drop_fast_math(self) {
         if llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {
             llvm!(LLVMSetFastMathFlags(self.0, 0));

@@ -57,6 +57,7 @@ impl Val {
         no_signed_wrap -> bool = LLVMGetNSW => truth;
         alignment -> u32 = LLVMGetAlignment;
         block -> Label = LLVMGetInstructionParent => Label;
+        next_instruction -> Val = LLVMGetNextInstruction => Val;
         callee -> Val = LLVMGetCalledValue => Val;
         initializer -> Option<Val> = LLVMGetInitializer => Val::checked;
         global_type -> Ty = LLVMGlobalGetValueType => Ty;
@@ -197,6 +198,11 @@ impl Label {
     pub fn instructions(self) -> impl Iterator<Item = Val> {
         let first = Val::checked(llvm!(LLVMGetFirstInstruction(self.0)));
         successors(first, |inst| Val::checked(llvm!(LLVMGetNextInstruction(inst.0))))
+    }
+
+    /// The terminators that lead to the block.
+    pub fn branches_to(self) -> Vec<Val> {
+        Val(llvm!(LLVMBasicBlockAsValue(self.0))).users()
     }
 
     pub fn successors(self) -> Vec<Label> {

@@ -69,9 +69,6 @@ pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Ch
     if request.kernel.uses_sub_groups {
         return vector(groups.sub_group(request.kernel.sub_group_size()));
     }
-    if waits_for_others(kernel, graph) {
-        return scalar("a loop may wait on an atomic that another work-item sets");
-    }
     let forced = request.settings.width.map(|lanes| 1 << lanes.clamp(1, 4 * MOST_COLUMNS).ilog2());
     match forced {
         Some(1) => return scalar("a width of 1 was asked for"),
@@ -124,49 +121,6 @@ pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Ch
     let narrow = is_narrow.then(|| choice.packet.columns().max(NARROW_TILE));
     let transposed = is_transposed && choice.scalar_reason.is_none();
     Choice { tiling: Tiling { transposed, narrow }, ..choice }
-}
-
-/// Lanes run in lock step, so one that spins on a lock would starve the lane that holds it.
-fn waits_for_others(kernel: &Function, graph: &Graph) -> bool {
-    let homes = kernel.homes();
-    let tests_atomic = |header: Block| {
-        let is_inside =
-            |value: Value| homes[value].is_some_and(|home| graph.loop_contains(header, home));
-        // A loop that tries again with the value that it found lets one lane through each time.
-        let retries = |&value: &Value| {
-            matches!(kernel[value].op, Op::Atomic(Atomic::CompareExchange, _))
-                && is_inside(kernel[value].args[1])
-        };
-        if graph
-            .loop_blocks(header)
-            .iter()
-            .flat_map(|&block| &kernel.blocks[block].body)
-            .any(retries)
-        {
-            return false;
-        }
-        let tests =
-            graph.loop_blocks(header).iter().filter_map(|&b| kernel.blocks[b].exit.condition());
-        let mut values: Vec<Value> = tests.collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        while let Some(value) = values.pop() {
-            if !is_inside(value) || !seen.insert(value) {
-                continue;
-            }
-            match kernel[value].op {
-                Op::Atomic(Atomic::Update(Fold::Add), _)
-                    if !is_zero(kernel, kernel[value].args[1]) => {}
-                Op::Atomic(..) => return true,
-                _ => values.extend(&kernel[value].args),
-            }
-        }
-        false
-    };
-    graph.order.iter().any(|&block| graph.is_header(block) && tests_atomic(block))
-}
-
-fn is_zero(kernel: &Function, value: Value) -> bool {
-    kernel.constant(value) == Some(0)
 }
 
 fn has_narrow_data(kernel: &Function) -> bool {

@@ -36,8 +36,8 @@ fn faults_are_named_with_their_line() {
         ),
         ("__asm__(\"nop\");", "assembly is not supported at program scope"),
         (
-            "kernel void k() {\n__builtin_trap(); }",
-            ":2:1: error: the intrinsic 'llvm.trap' is not supported",
+            "kernel void k() {\n__builtin_readcyclecounter(); }",
+            ":2:1: error: the intrinsic 'llvm.readcyclecounter' is not supported",
         ),
         (
             "kernel void k(int n) {\n*(volatile private char *)__builtin_alloca(n) = 1; }",

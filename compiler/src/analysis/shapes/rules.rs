@@ -52,6 +52,7 @@ pub fn result(function: &Function, value: Value, shapes: &Shapes, scope: Scope) 
             (either.stride, either.zeros)
         }
         _ if same_in_row => (Known(0), 0),
+        Op::Offset { .. } if rule.index_may_wrap() => (Varying, 0),
         Op::Offset { scale, .. } => (sum(arg(0), arg(1), scale), 0),
         Op::Select => (arg(1).mixed(arg(2)), 0),
         Op::Math(Math::SMin | Math::SMax | Math::UMin | Math::UMax) => (arg(0).mixed(arg(1)), 0),
@@ -95,6 +96,14 @@ impl Rule<'_> {
     fn spares_lanes(&self, moving: Shape, fixed: Shape) -> bool {
         fixed.stride == Known(0)
             && self.changing_bits(moving).is_some_and(|bits| bits <= fixed.zeros)
+    }
+
+    /// Whether a 32-bit index may wrap between the first lane of a row and one that accesses memory.
+    /// The latter's index is below 2^30 in size, so it takes steps of as much again.
+    fn index_may_wrap(&self) -> bool {
+        let reach = |stride: i64| stride.unsigned_abs().saturating_mul(self.columns.into());
+        self.function[self.inst.args[1]].ty == I32
+            && self.arg(1).guess().is_some_and(|stride| reach(stride) >= 1 << 30)
     }
 
     fn extension(&self) -> Stride {
@@ -157,7 +166,8 @@ impl Rule<'_> {
 
     fn zeros(&self, op: Binary) -> u32 {
         let (left, right) = (self.arg(0).zeros, self.arg(1).zeros);
-        let shift = self.function.constant(self.inst.args[1]).unwrap_or(0).min(64) as u32;
+        let amount = self.function.constant(self.inst.args[1]).unwrap_or(0);
+        let shift = (amount % u64::from(self.inst.ty.bits())) as u32;
         match op {
             Binary::Add | Binary::Sub | Binary::Or | Binary::Xor => left.min(right),
             Binary::Mul => (left + right).min(64),

@@ -36,6 +36,11 @@ pub fn arithmetic(
             Binary::Mul => b.ins().fmul(args[0], args[1]),
             _ => b.ins().fdiv(args[0], args[1]),
         },
+        Op::Binary { op, .. }
+            if op.divides() && function.number(inst.args[1]).is_none_or(|n| n == 0 || n == -1) =>
+        {
+            divide(b, op, args[0], args[1])
+        }
         Op::Binary { op, .. } => integer(b, op, args[0], args[1]),
         Op::Compare(compare) if source.is_float() => compare_floats(b, compare.outcomes, args),
         Op::Compare(compare) => {
@@ -77,7 +82,21 @@ pub fn arithmetic(
     })
 }
 
-/// Divisions were made safe in LLVM IR, and one lane is never idle.
+/// Cranelift's divisions trap where the IR's give an arbitrary value.
+fn divide(b: &mut FunctionBuilder, op: Binary, dividend: Operand, divisor: Operand) -> Operand {
+    let ty = b.func.dfg.value_type(divisor);
+    let mut traps = b.ins().icmp_imm_s(IntCC::Equal, divisor, 0);
+    if op == Binary::SDiv {
+        let is_lowest = b.ins().icmp_imm_s(IntCC::Equal, dividend, i64::MIN >> (64 - ty.bits()));
+        let is_minus_one = b.ins().icmp_imm_s(IntCC::Equal, divisor, -1);
+        let overflows = b.ins().band(is_lowest, is_minus_one);
+        traps = b.ins().bor(traps, overflows);
+    }
+    let one = b.ins().iconst(ty, 1);
+    let safe = b.ins().select(traps, one, divisor);
+    integer(b, op, dividend, safe)
+}
+
 fn integer(b: &mut FunctionBuilder, op: Binary, left: Operand, right: Operand) -> Operand {
     let ins = b.ins();
     match op {

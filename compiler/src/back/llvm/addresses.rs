@@ -29,13 +29,26 @@ impl Emitter<'_> {
         let (row, column) = (self.row_of(strip), strip % self.packet.strips * self.packet.width);
         let (mut root, mut terms, mut bytes) = (pointer, Vec::new(), shift);
         let mut uniform_terms = Vec::new();
+        // Adjacent terms add up to an offset within one object, which fits 32 bits. Others only
+        // fit if they are few, and counted in words.
+        let mut is_interrupted = false;
         while let Op::Offset { scale, .. } = self.function[root].op
             && self.shapes[root].known().is_none()
         {
             let index = self.function[root].args[1];
             match self.function.number(index) {
                 Some(number) => bytes = bytes.wrapping_add(number.wrapping_mul(scale)),
-                None if self.shapes[index].known() == Some(0) => uniform_terms.push(root),
+                None if self.shapes[index].known() == Some(0) => {
+                    uniform_terms.push(root);
+                    is_interrupted |= !terms.is_empty();
+                }
+                None if is_interrupted
+                    && (scale % 4 != 0
+                        || terms.len() > 2
+                        || terms.iter().any(|term: &(Value, i64)| term.1 % 4 != 0)) =>
+                {
+                    break;
+                }
                 None if self.function[index].ty == I32 => terms.push((index, scale)),
                 None => break,
             }

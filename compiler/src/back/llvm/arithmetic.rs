@@ -56,6 +56,13 @@ impl Emitter<'_> {
                 let is_safe = self.function.number(inst.args[1]).is_some_and(|n| n != 0 && n != -1);
                 self.divide(op, args[0], args[1], is_safe && args[1].is_constant())
             }
+            Op::Binary { op, .. }
+                if op.shifts() && !self.function.is_shift_amount(inst.args[1]) =>
+            {
+                // LLVM would give poison, which no mask can take back.
+                let amount = b.binary_with(Opcode::LLVMURem, args[1], inst.ty.bits().into());
+                b.binary(opcode(op, false), args[0], amount)
+            }
             Op::Binary { op, .. } => b.binary(opcode(op, inst.ty.is_float()), args[0], args[1]),
             Op::Compare(compare) => self.compare(compare, args[0], args[1]),
             Op::Select => b.select(args[0], args[1], args[2]),

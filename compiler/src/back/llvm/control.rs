@@ -70,7 +70,9 @@ impl Flow {
                 let is_masked = inst.op.access().is_some() && !shapes[inst.args[0]].is_uniform();
                 sum.instructions += 1;
                 sum.accesses += if is_masked { weight } else { 0 };
-                sum.fragile += usize::from(!inst.op.is_arithmetic());
+                let is_proven = matches!(inst.op, Op::Binary { no_overflow: true, .. })
+                    && shapes[value].is_uniform();
+                sum.fragile += usize::from(is_proven || !inst.op.is_arithmetic());
             }
             sum.fragile +=
                 graph[block].successors.iter().filter(|&&to| graph.is_header(to)).count();

@@ -1,6 +1,7 @@
 //! The state of vectorizing one function, and the forms in which it holds values.
 
 use cranelift_codegen::entity::SecondaryMap;
+use ferrocl_abi::frame::BLOCK_MARGIN;
 use ferrocl_abi::protocol::RemarkKind;
 use smallvec::{SmallVec, smallvec};
 
@@ -45,6 +46,16 @@ pub struct Emitter<'a> {
 /// The size of `Emitter::sink`.
 pub const SINK_BYTES: u32 = 1024;
 
+/// The margin before the private block. Unlike a stack slot, LLVM cannot take it for undefined.
+fn sink(b: &llvm::Builder, function: Val, packet: Packet) -> Val {
+    const PRIVATE_BLOCK: usize = 2;
+    match packet.lanes() {
+        // No lane is ever idle.
+        1 => b.pointer().zero(),
+        _ => b.offset(function.parameters()[PRIVATE_BLOCK], -(BLOCK_MARGIN as i64)),
+    }
+}
+
 impl<'a> Emitter<'a> {
     pub fn run(
         unit: &Unit,
@@ -73,7 +84,7 @@ impl<'a> Emitter<'a> {
             packs,
             packed: SecondaryMap::new(),
             flow: Flow::new(function, graph, shapes, packet),
-            sink: b.stack_slot(b.int(8).array(SINK_BYTES.into())),
+            sink: sink(b, target, packet),
             remarks: Vec::new(),
             strides_over_range: false,
             uses_own_memory: super::memory::prefetch::uses_own_memory(function),

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::front::normalize::primitives::query_named;
+use crate::front::normalize::unreachable::END_WORK_ITEM;
 
 impl Lifter<'_> {
     pub(super) fn call(&mut self, inst: Val) -> Lifted<Parts> {
@@ -9,6 +10,12 @@ impl Lifter<'_> {
         let name = function.name();
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
             return self.intrinsic(inst, intrinsic);
+        }
+        if name == END_WORK_ITEM {
+            // The block returns here, and the rest of it is never reached.
+            self.builder.exit(None, Vec::new());
+            self.builder.block = self.builder.new_block();
+            return Ok(Parts::new());
         }
         let mut args = Parts::new();
         for argument in inst.call_arguments() {

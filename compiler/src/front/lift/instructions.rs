@@ -10,11 +10,12 @@ impl Lifter<'_> {
     pub(super) fn instruction(&mut self, inst: Val) -> Lifted<Parts> {
         use Opcode::*;
         let opcode = inst.opcode().ok_or_else(|| unsupported(inst))?;
-        if let Some(op) = elementwise(inst, opcode) {
+        if let Some(op) = elementwise(inst, opcode, self.never_poison.contains(&inst)) {
             let ty = scalar_type(inst.ty());
             return self.map(&inst.operands(), |builder, args| arithmetic(builder, op, args, ty));
         }
         match opcode {
+            // Nothing in the IR is poison, so there is nothing to freeze.
             LLVMFreeze | LLVMAddrSpaceCast => self.parts(inst.operand(0)),
             LLVMBitCast => {
                 let parts = self.parts(inst.operand(0))?;
@@ -226,19 +227,30 @@ fn arithmetic(builder: &mut Builder, op: Op, args: &[Value], ty: Type) -> Value 
     let is_id = matches!(builder.function[args[0]].op, Op::Query(query) if query.is_item_id());
     match op {
         Op::Cast(Cast::ZExt | Cast::SExt) if is_id => builder.cast(Cast::Widen, args[0], ty),
+        // Written out, the modulo of an amount that all lanes share stays scalar.
+        Op::Binary { op: shift, .. }
+            if shift.shifts()
+                && ty.bits().is_power_of_two()
+                && !builder.function.is_shift_amount(args[1]) =>
+        {
+            let amount = builder.binary_with(Binary::And, args[1], (ty.bits() - 1).into());
+            builder.push(op, &[args[0], amount], ty)
+        }
         _ => builder.push(op, args, ty),
     }
 }
 
-fn elementwise(inst: Val, opcode: Opcode) -> Option<Op> {
+/// Flags that only make a result poison are dropped: any value serves in its place.
+fn elementwise(inst: Val, opcode: Opcode, is_never_poison: bool) -> Option<Op> {
     use Opcode::*;
-    let flagged = |op| Op::Binary { op, no_overflow: !inst.is_constant() && inst.no_signed_wrap() };
+    let is_proven = is_never_poison && !inst.is_constant();
+    let flagged = |op| Op::Binary { op, no_overflow: is_proven && inst.no_signed_wrap() };
     Some(match opcode {
         LLVMAdd => flagged(Binary::Add),
         LLVMSub => flagged(Binary::Sub),
         LLVMMul => flagged(Binary::Mul),
         LLVMShl => flagged(Binary::Shl),
-        LLVMOr if inst.is_disjoint() => Op::Binary { op: Binary::Add, no_overflow: true },
+        LLVMOr if inst.is_disjoint() => Op::Binary { op: Binary::Add, no_overflow: is_proven },
         LLVMFAdd => Binary::Add.into(),
         LLVMFSub => Binary::Sub.into(),
         LLVMFMul => Binary::Mul.into(),

@@ -60,7 +60,7 @@ impl Lifter<'_> {
         match words[..] {
             ["expect" | "annotation" | "launder" | "canonicalize", ..]
             | ["ptr", "annotation", ..] => self.parts(args[0]),
-            ["var", "annotation", ..] | ["trap" | "debugtrap"] => Ok(Parts::new()),
+            ["var", "annotation", ..] | ["debugtrap"] => Ok(Parts::new()),
             ["stacksave", ..] | ["is", "constant", ..] => {
                 Ok(smallvec![self.builder.constant(ty, 0)])
             }

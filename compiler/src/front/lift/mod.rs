@@ -6,11 +6,12 @@ mod calls;
 mod constants;
 mod instructions;
 mod intrinsics;
+mod overflow;
 
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
 use inkwell::module::Module;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Failure;
@@ -87,6 +88,7 @@ impl Shared {
             builder: Builder::new(&mut function, ENTRY),
             parts: FxHashMap::default(),
             blocks: FxHashMap::default(),
+            never_poison: FxHashSet::default(),
         };
         lifter.parameters(source, kernel);
         lifter.body(source)?;
@@ -148,6 +150,8 @@ struct Lifter<'a> {
     builder: Builder<'a>,
     parts: FxHashMap<Val, Parts>,
     blocks: FxHashMap<Label, Block>,
+    /// Of the current block.
+    never_poison: FxHashSet<Val>,
 }
 
 impl Lifter<'_> {
@@ -214,6 +218,7 @@ impl Lifter<'_> {
         });
         for label in graph.order.into_iter().filter_map(label) {
             self.builder.block = self.blocks[&label];
+            self.never_poison = overflow::never_poison(label);
             for inst in label.instructions() {
                 self.builder.location = self.shared.location(inst);
                 if inst == label.terminator() {

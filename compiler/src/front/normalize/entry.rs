@@ -45,14 +45,6 @@ pub fn wrap(
             (ArgumentKind::Image(..), fixed) if tier == Tier::Optimized => {
                 *value = copy_descriptor(&builder, *value, fixed);
             }
-            // With barriers, other work-items write through the same pointer.
-            (ArgumentKind::Global | ArgumentKind::Constant, _)
-                if specialization.disjoint
-                    && !signature.observes_groups
-                    && !signature.uses_sub_groups =>
-            {
-                entry.add_attribute(place, "noalias", 0);
-            }
             _ => {}
         }
     }

@@ -1,11 +1,14 @@
 //! Brings a kernel's neutral IR into the form that `lift` reads: one function with nearly all
 //! inlined, in SSA form, reducible, and with every choice that changes a result settled.
 
+mod aliasing;
 mod checked;
 mod entry;
 mod inline;
+mod overflow;
 pub mod primitives;
 mod settle;
+pub mod unreachable;
 mod unroll;
 
 use ferrocl_abi::protocol::{GenerateRequest, Tier};
@@ -16,7 +19,7 @@ use crate::llvm::machine::run_passes;
 use crate::llvm::{self, Val};
 use crate::{Failure, debug};
 
-const CLEAN: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
+const CLEAN: &str = "early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
 /// Nothing here widens or replaces induction variables, which would hide their strides.
 const LOOPS: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,\
     loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>";
@@ -40,7 +43,8 @@ pub fn normalize(
     // Sub-groups need the vectorizer, and that needs optimized code.
     let is_debugged =
         tier != Tier::Checked && !request.kernel.uses_sub_groups && debug::is_requested(module);
-    settle::user_code(module);
+    settle::user_code(module, tier);
+    unreachable::end_work_items(module);
     builtins::link(module, &request.target)?;
     let kernel = llvm::functions(module).into_iter().find(|f| f.name() == request.kernel.name);
     let missing = || Failure(format!("error: no kernel is named {}", request.kernel.name));
@@ -65,13 +69,18 @@ pub fn normalize(
         run(format!("{inlining},function({STRUCTURE})"))?;
         return Ok(Normalized { entry, debug });
     }
-    run(format!("function(sroa),always-inline,globaldce,function({CLEAN},{LOOPS})"))?;
+    run("function(sroa),always-inline,globaldce,function(sroa)".into())?;
+    if request.settings.specialization.disjoint {
+        aliasing::declare_disjoint(module, entry, &request.kernel);
+    }
+    llvm::functions(module).into_iter().for_each(overflow::wrap_signed_arithmetic);
+    run(format!("function({CLEAN},{LOOPS})"))?;
     // Unrolling an outer loop can give an inner one its constant bounds.
     for _ in 0..2 {
         if !unroll::mark_loops(entry) {
             break;
         }
-        run(format!("function({UNROLL},{CLEAN})"))?;
+        run(format!("function({UNROLL},sroa,{CLEAN})"))?;
     }
     run(format!("function({UNROLL},{FINISH},{STRUCTURE})"))?;
     Ok(Normalized { entry, debug })

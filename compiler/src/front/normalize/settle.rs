@@ -1,18 +1,24 @@
 //! Removes the freedoms by which two tiers, or two widths, could give different results.
 
-use ferrocl_abi::protocol::GenerateRequest;
+use ferrocl_abi::protocol::{GenerateRequest, Tier};
 use ferrocl_abi::target::Contraction;
 use inkwell::module::Module;
 
+use super::aliasing::may_synchronize;
 use crate::llvm::{self, Builder, IntPredicate, Opcode, Place, Val};
 
-/// Makes division and conversion to integer defined for all operands. The kernellib, which is
-/// linked afterwards, looks after its own.
-pub fn user_code(module: &Module) {
+/// Makes division and conversion to integer defined for all operands, and starts each scalar or vector
+/// variable at zero. The kernellib, which is linked afterwards, looks after its own.
+pub fn user_code(module: &Module, tier: Tier) {
     let builder = Builder::new(module);
     for function in llvm::functions(module) {
         // From here on `noinline` marks the kernellib's rare paths.
         function.remove_attribute(Place::Function, "noinline");
+        if tier != Tier::Checked {
+            let mut variables = function.instructions();
+            variables.retain(|inst| inst.opcode() == Some(Opcode::LLVMAlloca));
+            variables.into_iter().for_each(|variable| clear(&builder, variable));
+        }
         for inst in function.instructions() {
             use Opcode::*;
             match inst.opcode() {
@@ -21,11 +27,29 @@ pub fn user_code(module: &Module) {
                 }
                 Some(LLVMFPToSI) => saturate(&builder, inst, "llvm.fptosi.sat"),
                 Some(LLVMFPToUI) => saturate(&builder, inst, "llvm.fptoui.sat"),
+
                 Some(LLVMCall) => inst.remove_attribute(Place::Function, "noinline"),
                 _ => {}
             }
         }
     }
+}
+
+/// LLVM takes a variable that was never set for a different value at each use, and drops the code
+/// that branches on it.
+fn clear(builder: &Builder, variable: Val) {
+    let ty = variable.allocated_type();
+    if ty.scalar().scalar_bits().is_none() {
+        return;
+    }
+    for user in variable.users() {
+        if user.called_function().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."))
+        {
+            user.erase();
+        }
+    }
+    builder.insert_before(variable.next_instruction());
+    builder.store(variable, ty.zero());
 }
 
 /// Divides by 1 in place of 0, and negates in place of dividing by -1. The test looks at the
@@ -61,6 +85,10 @@ fn saturate(builder: &Builder, inst: Val, intrinsic: &str) {
 
 pub fn all_code(module: &Module, entry: Val, request: &GenerateRequest) {
     let builder = Builder::new(module);
+    // `restrict` says nothing of what other work-items write before a barrier or under a lock.
+    let shares_memory = request.kernel.observes_groups
+        || request.kernel.uses_sub_groups
+        || llvm::functions(module).into_iter().flat_map(Val::instructions).any(may_synchronize);
     for function in llvm::functions(module).into_iter().filter(|f| !f.is_declaration()) {
         function.use_c_convention();
         function.remove_attribute(Place::Function, "convergent");
@@ -69,8 +97,6 @@ pub fn all_code(module: &Module, entry: Val, request: &GenerateRequest) {
             // LLVM must not take a program's own `strlen` for the C library's.
             function.rename(&format!("function.{}", function.name()));
         }
-        // `restrict` says nothing of what other work-items write before a barrier.
-        let shares_memory = request.kernel.observes_groups || request.kernel.uses_sub_groups;
         for index in (0..function.parameters().len()).filter(|_| shares_memory && function != entry)
         {
             function.remove_attribute(Place::Parameter(index), "noalias");

@@ -71,6 +71,12 @@ fn mark(inst: Val, access: Access) -> Val {
     inst
 }
 
+/// Idle lanes may read the sink, which is not constant.
+fn through_sink(access: Access) -> Access {
+    let space = if access.space == Space::Constant { Space::Shared } else { access.space };
+    Access { space, ..access }
+}
+
 /// Accesses whose address is the same throughout a row.
 impl Emitter<'_> {
     fn row_address(&self, pointer: Value, row: u32, mask: &Mask) -> Val {
@@ -87,7 +93,9 @@ impl Emitter<'_> {
                 .collect();
         }
         (0..self.packet.rows)
-            .map(|row| self.b.load(ty, self.row_address(pointer, row, mask)))
+            .map(|row| {
+                mark(self.b.load(ty, self.row_address(pointer, row, mask)), through_sink(access))
+            })
             .collect()
     }
 
@@ -116,6 +124,7 @@ impl Emitter<'_> {
         let (pointer, ty) = (leader.args[0], self.function.accessed_type(bundle.leader));
         let (Op::Load(access) | Op::Store(access)) = leader.op else { return };
         let is_store = matches!(leader.op, Op::Store(_));
+        let access = if mask.is_full() { access } else { through_sink(access) };
         let element = self.unit.ty(if ty == Type::Ptr { I64 } else { ty });
         let (size, is_native) = (ty.bytes().into(), ty.is_native());
         let moved = Moved { bundle, access, element, size, is_native, location: leader.location };
