@@ -46,7 +46,7 @@ struct Job<'a> {
 }
 
 /// A source file, with its bitcode file for each of [`VARIANTS`] that is built.
-struct Unit<'a> {
+struct Member<'a> {
     source: &'a Source,
     bitcode: Vec<Option<PathBuf>>,
 }
@@ -69,7 +69,7 @@ fn build() -> Result<()> {
     let compiler = tools::compiler_identity()?;
     let sources = source::find_all(Path::new("src"))?;
     let mut jobs = BTreeMap::new();
-    let mut units = Vec::new();
+    let mut members = Vec::new();
     for source in &sources {
         let bitcode = VARIANTS.iter().map(|(name, values)| {
             selected.contains(name).then(|| {
@@ -81,7 +81,7 @@ fn build() -> Result<()> {
                 path
             })
         });
-        units.push(Unit { source, bitcode: bitcode.collect() });
+        members.push(Member { source, bitcode: bitcode.collect() });
     }
 
     for entry in fs::read_dir(&store)? {
@@ -92,7 +92,7 @@ fn build() -> Result<()> {
     }
     jobs.retain(|bitcode, _| !tools::is_compiled(bitcode));
     run_in_parallel(jobs)?;
-    Ok(fs::write(out.join("index.rs"), index::generate(&units)?)?)
+    Ok(fs::write(out.join("index.rs"), index::generate(&members)?)?)
 }
 
 fn selected_variants() -> Result<BTreeSet<&'static str>> {

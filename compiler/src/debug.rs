@@ -5,12 +5,11 @@
 //! current address of each in a stack slot, and tells the debugger to look through that.
 
 use cranelift_codegen::entity::SecondaryMap;
-use inkwell::module::Module;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{self, Function, Location, Op, Storage, Type};
 use crate::llvm::debug::{self, DebugBuilder, Declaration, Meta};
-use crate::llvm::{self, Builder, Val};
+use crate::llvm::{self, Builder, Module, Val};
 
 /// What the debugger shows, and the primitive behind it.
 const IDS: [(&str, &str); 3] = [

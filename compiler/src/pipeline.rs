@@ -2,7 +2,6 @@
 
 use ferrocl_abi::protocol::{Code, GenerateRequest, Listings, Remark, RemarkKind, Tier};
 use ferrocl_abi::signature::ArgumentKind;
-use inkwell::context::Context;
 use rustc_hash::FxHashSet;
 
 use crate::Failure;
@@ -13,6 +12,7 @@ use crate::debug::DebugInfo;
 use crate::front::{self, lift, normalize};
 use crate::ir::graph::Graph;
 use crate::ir::{self, Function, Location, Op, Program, Query, Value};
+use crate::llvm::Context;
 use crate::plan::choice::{self, Choice};
 use crate::transform::{self, check, workgroup};
 
@@ -118,7 +118,7 @@ fn read_kernel(
     let module = front::load_kernel(context, &request.ir, &request.kernel.name)?;
     let kernel = normalize::normalize(&module, request, tier)?;
     if let Some(listings) = listings {
-        listings.scalar_ir = module.print_to_string().to_string();
+        listings.scalar_ir = module.to_string();
     }
     lift::lift(&module, kernel, &request.kernel)
 }

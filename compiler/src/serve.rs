@@ -4,7 +4,6 @@
 //! waits for the socket to close, and then ends the process whatever the other is doing.
 
 use std::convert::Infallible;
-use std::ffi::{CStr, c_char};
 use std::io::{self, BufReader};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
@@ -40,8 +39,7 @@ pub fn serve() -> io::Result<Infallible> {
 
     tune_allocator();
     panic::set_hook(Box::new(|panic| die_of(&panic.to_string())));
-    // SAFETY: the handler does not return into LLVM.
-    unsafe { inkwell::support::error_handling::install_fatal_error_handler(on_llvm_error) };
+    crate::llvm::on_fatal_error(die_of);
 
     let start = |size| thread::Builder::new().stack_size(size).spawn(|| answer_all(socket));
     let [largest, smaller @ ..] = STACK_SIZES;
@@ -77,11 +75,6 @@ fn tune_allocator() {
     }
 }
 
-extern "C" fn on_llvm_error(message: *const c_char) {
-    // SAFETY: LLVM passes a C string.
-    die_of(&unsafe { CStr::from_ptr(message) }.to_string_lossy())
-}
-
 /// LLVM's state is unknown after a fault, so the process answers and takes no further request.
 pub(crate) fn die_of(reason: &str) -> ! {
     let log = format!("error: internal compiler error: {reason}\n");
@@ -97,13 +90,4 @@ pub(crate) fn die_of(reason: &str) -> ! {
 fn exit(status: i32) -> ! {
     // SAFETY: ends the process, without the static destructors that a running thread would trip on.
     unsafe { libc::_exit(status) }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn binaries_name_the_llvm_that_is_linked() {
-        let (major, minor, _) = inkwell::support::get_llvm_version();
-        assert_eq!((major, minor), ferrocl_abi::LLVM_VERSION);
-    }
 }

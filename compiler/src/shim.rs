@@ -1,11 +1,10 @@
-//! The C++ shim's functions and types. `shim/` has the other side.
+//! The C++ shim's types, and its calls of Clang and lld. `shim/` has the other side.
 
 use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
-
 use crate::Failure;
+use crate::llvm::{RawContext, RawModule};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -71,12 +70,12 @@ pub struct Input<'a> {
 #[expect(improper_ctypes, reason = "C++ only hands a `Sink` back")]
 unsafe extern "C" {
     pub fn ferrocl_clang_compile(
-        context: LLVMContextRef,
+        context: RawContext,
         input: &Input,
         preamble: *const c_void,
         log: &mut Sink,
         reads_clock: &mut bool,
-    ) -> LLVMModuleRef;
+    ) -> RawModule;
     pub fn ferrocl_clang_preamble_size(source: Bytes) -> usize;
     pub fn ferrocl_clang_precompile(input: &Input) -> *mut c_void;
     pub fn ferrocl_clang_drop_preamble(preamble: *mut c_void);
@@ -86,14 +85,4 @@ unsafe extern "C" {
         log: &mut Sink,
         can_run_again: &mut bool,
     ) -> bool;
-    pub fn ferrocl_parse_and_verify(
-        context: LLVMContextRef,
-        text: Bytes,
-        log: &mut Sink,
-    ) -> LLVMModuleRef;
-    pub fn ferrocl_materialize(function: LLVMValueRef, log: &mut Sink) -> bool;
-    pub fn ferrocl_finish_loading(module: LLVMModuleRef, log: &mut Sink) -> bool;
-    pub fn ferrocl_is_unused(global: LLVMValueRef) -> bool;
-    pub fn ferrocl_set_option(name: Bytes, value: Bytes) -> bool;
-    pub safe fn ferrocl_demangle(symbol: Bytes, name: &mut Sink);
 }

@@ -1,19 +1,19 @@
-//! Writes the Rust tables that embed the bitcode and say which unit defines each symbol.
+//! Writes the Rust tables that embed the bitcode and say which member defines each symbol.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use crate::{MACROS, Result, Unit, VARIANTS, tools};
+use crate::{MACROS, Member, Result, VARIANTS, tools};
 
-pub fn generate(units: &[Unit]) -> Result<String> {
+pub fn generate(members: &[Member]) -> Result<String> {
     let mut code = String::new();
     write_variant_checks(&mut code)?;
 
     let mut homes = BTreeMap::new();
     let mut entries = String::new();
-    for (number, unit) in units.iter().enumerate() {
+    for (number, member) in members.iter().enumerate() {
         let files: Vec<_> =
-            BTreeSet::from_iter(unit.bitcode.iter().flatten()).into_iter().collect();
+            BTreeSet::from_iter(member.bitcode.iter().flatten()).into_iter().collect();
         let mut imports = BTreeSet::new();
         for (copy, file) in files.iter().enumerate() {
             writeln!(code, "static BITCODE_{number}_{copy}: &[u8] = include_bytes!({file:?});")?;
@@ -21,12 +21,12 @@ pub fn generate(units: &[Unit]) -> Result<String> {
             imports.extend(symbols.imported);
             for symbol in symbols.defined {
                 if let Some(other) = homes.insert(symbol.clone(), number).filter(|n| *n != number) {
-                    let [first, second] = [other, number].map(|n| units[n].source.path.display());
+                    let [first, second] = [other, number].map(|n| members[n].source.path.display());
                     return Err(format!("both {first} and {second} define {symbol}").into());
                 }
             }
         }
-        let bitcode = unit.bitcode.iter().map(|file| {
+        let bitcode = member.bitcode.iter().map(|file| {
             match files.iter().position(|candidate| Some(*candidate) == file.as_ref()) {
                 Some(copy) => format!("Some(BITCODE_{number}_{copy}),"),
                 None => "None,".into(),
@@ -34,17 +34,17 @@ pub fn generate(units: &[Unit]) -> Result<String> {
         });
         writeln!(
             entries,
-            "Unit {{ name: {:?}, imports: &{:?}, bitcode: [{}] }},",
-            unit.source.path.strip_prefix("src")?,
+            "Member {{ name: {:?}, imports: &{:?}, bitcode: [{}] }},",
+            member.source.path.strip_prefix("src")?,
             Vec::from_iter(imports),
             bitcode.collect::<String>(),
         )?;
     }
-    writeln!(code, "static UNITS: [Unit; {}] = [\n{entries}];", units.len())?;
+    writeln!(code, "static MEMBERS: [Member; {}] = [\n{entries}];", members.len())?;
 
     writeln!(code, "static SYMBOLS: [Symbol; {}] = [", homes.len())?;
-    for (name, unit) in homes {
-        writeln!(code, "Symbol {{ name: {name:?}, unit: {unit} }},")?;
+    for (name, member) in homes {
+        writeln!(code, "Symbol {{ name: {name:?}, member: {member} }},")?;
     }
     writeln!(code, "];")?;
     Ok(code)

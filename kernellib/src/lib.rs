@@ -1,19 +1,20 @@
-//! The builtin library as LLVM bitcode, for each CPU variant.
+//! The builtin library: an archive of LLVM bitcode for each CPU variant, with an index of symbols.
 
 use ferrocl_abi::target::Variant;
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
-/// One source file of the library.
-pub struct Unit {
+/// One compiled source file of the library.
+pub struct Member {
+    /// The file's path under `src/`.
     pub name: &'static str,
-    /// The primitives, and the functions of other units, that it calls in any variant.
+    /// The primitives, and the functions of other members, that it calls in any variant.
     pub imports: &'static [&'static str],
     bitcode: [Option<&'static [u8]>; Variant::ALL.len()],
 }
 
-impl Unit {
-    /// None if `FERROCL_VARIANTS` left `variant` out of this build.
+impl Member {
+    /// The member's bitcode, or `None` if `FERROCL_VARIANTS` left `variant` out of this build.
     pub fn bitcode(&self, variant: Variant) -> Option<&'static [u8]> {
         self.bitcode[variant as usize]
     }
@@ -21,20 +22,24 @@ impl Unit {
 
 /// Something that the library defines.
 pub struct Symbol {
+    /// The mangled name.
     pub name: &'static str,
-    unit: u16,
+    member: u16,
 }
 
 impl Symbol {
-    pub fn unit(&self) -> &'static Unit {
-        &UNITS[usize::from(self.unit)]
+    /// The member that defines the symbol.
+    pub fn member(&self) -> &'static Member {
+        &MEMBERS[usize::from(self.member)]
     }
 }
 
-pub fn units() -> &'static [Unit] {
-    &UNITS
+/// All members of the library.
+pub fn members() -> &'static [Member] {
+    &MEMBERS
 }
 
+/// The symbol with exactly this name.
 pub fn find(name: &str) -> Option<&'static Symbol> {
     SYMBOLS.binary_search_by(|symbol| symbol.name.cmp(name)).ok().map(|index| &SYMBOLS[index])
 }

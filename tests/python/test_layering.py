@@ -48,6 +48,12 @@ def test_a_layer_knows_nothing_above_it(root: Path, folder: str, pattern: str) -
     assert found == {}
 
 
+def test_one_layer_reaches_llvm(root: Path) -> None:
+    files = (root / "compiler").rglob("*.rs")
+    folders = {file.parent for file in files if "llvm_sys" in file.read_text()}
+    assert folders == {root / "compiler/src/llvm"}
+
+
 def test_the_pattern_sees_every_form_of_a_path() -> None:
     for line in ("use crate::api::x;", "use crate::{sync,\n api::x};", "super::super::api::f()"):
         assert re.search(above("api"), line)
@@ -57,7 +63,7 @@ def test_the_pattern_sees_every_form_of_a_path() -> None:
 def test_a_package_depends_only_on_those_below(root: Path, package: str) -> None:
     dependencies = tomllib.loads((root / package / "Cargo.toml").read_text())["dependencies"]
     assert {name for name in dependencies if name.startswith("ferrocl")} <= ALLOWED[package]
-    assert package == "compiler" or not any(re.match("inkwell|llvm|crane", n) for n in dependencies)
+    assert package == "compiler" or not any(re.match("llvm|crane", n) for n in dependencies)
 
 
 def test_the_driver_needs_only_the_c_library(ferrocl: Path) -> None:

@@ -1,9 +1,6 @@
 //! Which of LLVM's intrinsics neutral IR may hold. Source reaches them through `__builtin_*`.
 
-use inkwell::module::Module;
-use inkwell::types::AnyTypeEnum;
-
-use crate::llvm::checked::{self, Value};
+use crate::llvm::{Module, TypeKind};
 
 /// What the back end takes on every CPU.
 const SUPPORTED: &str = "abs assume bitreverse bswap copysign ctlz ctpop cttz dbg expect \
@@ -11,7 +8,7 @@ const SUPPORTED: &str = "abs assume bitreverse bswap copysign ctlz ctpop cttz db
     memcpy memmove memset minnum sadd smax smin smul.with sqrt ssub trap uadd umax umin umul.with \
     usub";
 
-/// Those that have the name and the meaning of a builtin function.
+/// The intrinsics that have the name and the meaning of a builtin function.
 const LIKE_BUILTINS: &str = "acos asin atan atan2 ceil cos cosh exp exp10 exp2 floor fma log \
     log10 log2 pow rint round sin sinh tan tanh trunc";
 
@@ -26,22 +23,17 @@ fn is_of_family(symbol: &str, family: &str) -> bool {
 
 /// Makes `__builtin_sinf` and its kin call `sin` and its kin.
 pub fn replace_with_builtins(module: &Module) {
-    for intrinsic in module.get_functions().filter(|function| function.get_intrinsic_id() != 0) {
-        let symbol = checked::name_of(intrinsic);
+    for intrinsic in module.functions().into_iter().filter(|function| function.is_intrinsic()) {
+        let (symbol, parameters) = (intrinsic.name(), intrinsic.parameters());
         let Some(name) = LIKE_BUILTINS.split(' ').find(|name| is_of_family(&symbol, name)) else {
             continue;
         };
-        let context = module.get_context();
-        let code = match intrinsic.get_first_param().map(|first| Value::of(first).value_type()) {
-            Some(AnyTypeEnum::FloatType(float)) if float == context.f32_type() => "f",
-            Some(AnyTypeEnum::FloatType(float)) if float == context.f64_type() => "d",
+        let code = match parameters.first().map(|first| first.ty().kind()) {
+            Some(TypeKind::LLVMFloatTypeKind) => "f",
+            Some(TypeKind::LLVMDoubleTypeKind) => "d",
             _ => continue,
         };
-        let parameters = code.repeat(intrinsic.count_params() as usize);
-        let mangled = format!("_Z{}{name}{parameters}", name.len());
-        let builtin = module
-            .get_function(&mangled)
-            .unwrap_or_else(|| module.add_function(&mangled, intrinsic.get_type(), None));
-        Value::of(intrinsic).replace_uses_with(Value::of(builtin));
+        let mangled = format!("_Z{}{name}{}", name.len(), code.repeat(parameters.len()));
+        intrinsic.replace_uses(module.declare(&mangled, intrinsic.global_type()));
     }
 }

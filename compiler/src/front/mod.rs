@@ -1,10 +1,11 @@
 //! From OpenCL C or SPIR-V to neutral IR, which `ARCHITECTURE.md` defines.
 //!
-//! Each front end gives a *unit*. Units link into larger ones, and [`executable`] closes a unit:
-//! it checks what the kernels reach, places the program-scope variables and describes the kernels.
+//! Each front end gives a translation unit. Those link into larger ones, and [`executable`] closes
+//! one: it checks what the kernels reach, places the program-scope variables and describes the
+//! kernels.
 
 mod bitcode;
-pub mod builtins;
+pub(crate) mod builtins;
 mod call_graph;
 mod clang;
 mod executable;
@@ -15,14 +16,15 @@ pub(crate) mod lift;
 pub(crate) mod normalize;
 mod signature;
 mod spirv;
-mod unit;
+#[cfg(test)]
+mod tests;
+mod tidy;
 
 use ferrocl_abi::protocol::{self, CompileRequest, Dependency, LinkRequest, Source};
-use inkwell::context::Context;
-use inkwell::module::Module;
 
-pub use self::bitcode::load_kernel;
+pub(crate) use self::bitcode::load_kernel;
 use crate::Failure;
+use crate::llvm::{Context, Module};
 
 const TRIPLE: &str = "spir64-unknown-unknown";
 const DATA_LAYOUT: &str =
@@ -37,14 +39,15 @@ mod space {
     pub const GENERIC: u32 = 4;
 }
 
-struct Unit<'c> {
+/// A module of neutral IR, with what the build log and the cache need to know of its making.
+struct TranslationUnit<'c> {
     module: Module<'c>,
     log: String,
     dependencies: Vec<Dependency>,
     cacheable: bool,
 }
 
-impl<'c> Unit<'c> {
+impl<'c> TranslationUnit<'c> {
     fn new(module: Module<'c>) -> Self {
         Self { module, log: String::new(), dependencies: Vec::new(), cacheable: true }
     }
@@ -53,11 +56,12 @@ impl<'c> Unit<'c> {
         let Self { module, log, dependencies, cacheable } = self;
         let signature = executable.then(|| executable::close(&module)).transpose();
         let signature = signature.map_err(|Failure(errors)| Failure(format!("{log}{errors}")))?;
-        let ir = bitcode::write(&module).into();
+        let ir = module.to_bitcode().into();
         Ok(protocol::Module { ir, signature, log, dependencies, cacheable })
     }
 }
 
+/// Compiles one source or SPIR-V module, and closes it if the request is for an executable.
 pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
     let context = Context::create();
     let unit = match &request.source {
@@ -68,16 +72,17 @@ pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
         Source::Spirv { module, constants } => {
             let constants: Vec<_> =
                 constants.iter().map(|(id, bytes)| (*id, bytes.as_slice())).collect();
-            Unit::new(spirv::compile(&context, module, &constants, &request.options)?)
+            TranslationUnit::new(spirv::compile(&context, module, &constants, &request.options)?)
         }
     };
-    unit::tidy(&unit.module)?;
-    crate::front::builtins::relax_math(&unit.module, &request.options);
+    tidy::tidy(&unit.module)?;
+    builtins::relax_math(&unit.module, &request.options);
     unit.finish(request.executable)
 }
 
+/// Links compiled modules into a library, or into an executable.
 pub fn link(request: &LinkRequest) -> Result<protocol::Module, Failure> {
     let context = Context::create();
     let module = bitcode::link(&context, request.modules.iter().map(|ir| ir.as_slice()))?;
-    Unit::new(module).finish(request.executable)
+    TranslationUnit::new(module).finish(request.executable)
 }

@@ -3,27 +3,21 @@
 use ferrocl_abi::signature::{
     Argument, ArgumentKind, ImageAccess, ImageKind, KernelSignature, SUB_GROUP_SIZES,
 };
-use inkwell::attributes::{Attribute, AttributeLoc};
-use inkwell::module::Module;
-use inkwell::targets::TargetData;
-use inkwell::types::AnyTypeEnum;
-use inkwell::values::FunctionValue;
 
 use super::call_graph::CallGraph;
 use super::{globals, space};
 use crate::Failure;
-use crate::llvm::checked::{self, Value};
+use crate::llvm::{Layout, Place, Val};
 
 /// Marks a kernel that came from SPIR-V, for which the API reports no attributes.
 pub const FROM_IL: &str = "ferrocl-from-il";
 
-pub fn describe<'c>(
-    module: &Module<'c>,
-    layout: &TargetData,
-    graph: &CallGraph<'c>,
-    function: FunctionValue<'c>,
+pub fn describe(
+    layout: Layout,
+    graph: &CallGraph,
+    function: Val,
 ) -> Result<KernelSignature, Failure> {
-    let kernel = Kernel { module, function };
+    let kernel = Kernel { function };
     let arguments = kernel.arguments(layout)?;
     let required_sub_group_size = kernel.integers("intel_reqd_sub_group_size").first().copied();
     if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
@@ -31,9 +25,9 @@ pub fn describe<'c>(
             "requires sub-groups of {size}; the supported sizes are {SUB_GROUP_SIZES:?}"
         )));
     }
-    let uniform = checked::string_attribute(function, "uniform-work-group-size");
+    let uniform = function.text_attribute("uniform-work-group-size");
     let mut signature = KernelSignature {
-        name: checked::name_of(function),
+        name: function.name(),
         argument_bytes: arguments.last().map_or(0, |last| last.offset + last.size),
         arguments,
         attributes: kernel.attributes(),
@@ -47,9 +41,9 @@ pub fn describe<'c>(
         uses_printf: false,
     };
     signature.observes_groups = signature.arguments.iter().any(|a| a.kind == ArgumentKind::Local);
-    for (value, node) in graph.reached_from(Value::of(function)) {
-        if let Some(local) = value.as_variable().filter(|v| globals::is_in(v, space::LOCAL)) {
-            let (size, alignment) = globals::size_and_alignment(layout, &local);
+    for (value, node) in graph.reached_from(function) {
+        if value.is_variable() && value.ty().address_space() == space::LOCAL {
+            let (size, alignment) = globals::size_and_alignment(layout, value);
             let room = size.next_multiple_of(alignment);
             signature.local_bytes = signature.local_bytes.saturating_add(room);
             signature.observes_groups = true;
@@ -62,31 +56,34 @@ pub fn describe<'c>(
     Ok(signature)
 }
 
-struct Kernel<'a, 'c> {
-    module: &'a Module<'c>,
-    function: FunctionValue<'c>,
+struct Kernel {
+    function: Val,
 }
 
-impl Kernel<'_, '_> {
+impl Kernel {
     fn refusal(&self, reason: &str) -> Failure {
-        let kernel = Value::of(self.function);
-        Failure(format!("{}error: kernel '{}' {reason}\n", kernel.place(), kernel.name()))
+        let kernel = self.function;
+        Failure(format!(
+            "{}error: kernel '{}' {reason}\n",
+            kernel.diagnostic_prefix(),
+            kernel.name()
+        ))
     }
 
     fn integers(&self, kind: &str) -> Vec<u32> {
-        let values = checked::attached(self.module, self.function, kind).into_iter();
-        values.filter_map(Value::as_integer).map(|value| value as u32).collect()
+        let values = self.function.attached(kind).into_iter();
+        values.filter_map(Val::constant_bits).map(|value| value as u32).collect()
     }
 
-    /// One for each argument.
+    /// The metadata of `kind`, as a string for each argument.
     fn strings(&self, kind: &str) -> Vec<String> {
-        let values = checked::attached(self.module, self.function, kind).into_iter();
-        let mut strings: Vec<_> = values.filter_map(Value::as_string).collect();
-        strings.resize(self.function.count_params() as usize, String::new());
+        let values = self.function.attached(kind).into_iter();
+        let mut strings: Vec<_> = values.filter_map(Val::metadata_text).collect();
+        strings.resize(self.function.parameters().len(), String::new());
         strings
     }
 
-    fn arguments(&self, layout: &TargetData) -> Result<Vec<Argument>, Failure> {
+    fn arguments(&self, layout: Layout) -> Result<Vec<Argument>, Failure> {
         let [names, types, base_types, accesses, qualifiers] =
             ["name", "type", "base_type", "access_qual", "type_qual"]
                 .map(|kind| self.strings(&format!("kernel_arg_{kind}")));
@@ -101,7 +98,7 @@ impl Kernel<'_, '_> {
                 return Err(self.refusal(&format!("has '{name}', whose type is not supported")));
             };
             let offset = end;
-            let size = self.parameter_size(layout, index as u32);
+            let size = self.parameter_size(layout, index);
             end = u32::try_from(size + u64::from(offset))
                 .map_err(|_| self.refusal("has arguments of more than 4 GiB"))?;
             arguments.push(Argument {
@@ -118,18 +115,13 @@ impl Kernel<'_, '_> {
         Ok(arguments)
     }
 
-    fn parameter_size(&self, layout: &TargetData, index: u32) -> u64 {
-        let by_value = Attribute::get_named_enum_kind_id("byval");
-        if let Some(pointee) =
-            self.function.get_enum_attribute(AttributeLoc::Param(index), by_value)
-        {
-            return layout.get_abi_size(&pointee.get_type_value());
-        }
-        self.function.get_nth_param(index).map_or(0, |value| layout.get_abi_size(&value.get_type()))
+    fn parameter_size(&self, layout: Layout, index: usize) -> u64 {
+        let by_value = self.function.type_attribute(Place::Parameter(index), "byval");
+        layout.size(by_value.unwrap_or_else(|| self.function.parameters()[index].ty()))
     }
 
     fn attributes(&self) -> String {
-        if checked::string_attribute(self.function, FROM_IL).is_some() {
+        if self.function.text_attribute(FROM_IL).is_some() {
             return String::new();
         }
         let sizes = ["reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"];
@@ -142,28 +134,18 @@ impl Kernel<'_, '_> {
     }
 
     fn type_hint(&self) -> Option<String> {
-        let [sample, signed] = checked::attached(self.module, self.function, "vec_type_hint")[..]
-        else {
+        let [sample, signed] = self.function.attached("vec_type_hint")[..] else {
             return None;
         };
-        let (element, count) = match sample.value_type() {
-            AnyTypeEnum::VectorType(vector) => {
-                (Value::of(vector.get_element_type().const_zero()), vector.get_size().to_string())
+        let (element, count) = (sample.ty().scalar(), sample.ty().lanes());
+        let count = count.map(|count| count.to_string()).unwrap_or_default();
+        let size = (element.scalar_bits()? / 8).checked_ilog2()? as usize;
+        let (sign, name) = match element.is_float() {
+            true => ("", *["", "half", "float", "double"].get(size)?),
+            false => {
+                let sign = if signed.constant_bits() == Some(0) { "u" } else { "" };
+                (sign, *["char", "short", "int", "long"].get(size)?)
             }
-            _ => (sample, String::new()),
-        };
-        let (sign, name) = match element.value_type() {
-            AnyTypeEnum::IntType(integer) => {
-                let names = ["char", "short", "int", "long"];
-                let sign = if signed.as_integer() == Some(0) { "u" } else { "" };
-                (sign, *names.get((integer.get_bit_width() / 8).checked_ilog2()? as usize)?)
-            }
-            AnyTypeEnum::FloatType(float) => match float.get_bit_width() {
-                16 => ("", "half"),
-                32 => ("", "float"),
-                _ => ("", "double"),
-            },
-            _ => return None,
         };
         Some(format!("{sign}{name}{count}"))
     }

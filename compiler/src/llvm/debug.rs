@@ -1,10 +1,9 @@
 //! Debug information.
 
-use inkwell::llvm_sys::LLVMDbgRecordKind;
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::debuginfo::*;
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMDIBuilderRef, LLVMMetadataRef};
-use inkwell::module::{FlagBehavior, Module};
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
+use llvm_sys::prelude::{LLVMContextRef, LLVMDIBuilderRef, LLVMMetadataRef};
+use llvm_sys::{LLVMDbgRecordKind, LLVMModuleFlagBehavior};
 
 use super::*;
 
@@ -93,13 +92,14 @@ pub fn add_units(module: &Module, units: &[Val]) {
     for unit in units {
         llvm!(LLVMAddNamedMetadataOperand(module.as_mut_ptr(), UNITS.as_ptr(), unit.0));
     }
-    let number = |number: u32| module.get_context().i32_type().const_int(number.into(), false);
-    module.add_basic_value_flag(
-        "Debug Info Version",
-        FlagBehavior::Warning,
-        number(llvm!(LLVMDebugMetadataVersion())),
-    );
-    module.add_basic_value_flag("Dwarf Version", FlagBehavior::Warning, number(4));
+    let (b, behavior) =
+        (Builder::new(module), LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorWarning);
+    for (key, number) in
+        [("Debug Info Version", llvm!(LLVMDebugMetadataVersion())), ("Dwarf Version", 4)]
+    {
+        let (module, number) = (module.as_mut_ptr(), llvm!(LLVMValueAsMetadata(b.i32(number).0)));
+        llvm!(LLVMAddModuleFlag(module, behavior, key.as_ptr().cast(), key.len(), number));
+    }
 }
 
 pub struct DebugBuilder {

@@ -1,9 +1,9 @@
 //! Changes LLVM IR in place.
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMMetadataRef};
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage};
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
+use llvm_sys::prelude::{LLVMContextRef, LLVMMetadataRef};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex};
 
 use super::*;
 
@@ -28,7 +28,7 @@ fn attribute_kind(name: &str) -> u32 {
 }
 
 impl Val {
-    fn context(self) -> LLVMContextRef {
+    pub(super) fn context(self) -> LLVMContextRef {
         llvm!(LLVMGetTypeContext(self.ty().0))
     }
 
@@ -52,7 +52,7 @@ impl Val {
     }
 
     pub fn make_internal(self) {
-        llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
+        self.set_linkage(Linkage::LLVMInternalLinkage);
     }
 
     pub fn set_alignment(self, bytes: u32) {
@@ -82,10 +82,7 @@ impl Val {
 
     /// Gives a function, or a call, the C calling convention.
     pub fn use_c_convention(self) {
-        match self.kind() {
-            ValueKind::LLVMFunctionValueKind => llvm!(LLVMSetFunctionCallConv(self.0, 0)),
-            _ => llvm!(LLVMSetInstructionCallConv(self.0, 0)),
-        }
+        self.set_convention(Convention::C);
     }
 
     /// The number that a function's attribute holds, if it has the attribute.
@@ -94,6 +91,12 @@ impl Val {
         let is_number = |_: &_| llvm!(LLVMIsEnumAttribute(found)) != 0;
         let number = |found| llvm!(LLVMGetEnumAttributeValue(found));
         (!found.is_null()).then(|| Some(found).filter(is_number).map_or(0, number))
+    }
+
+    /// The type that a function's attribute holds, as `byval` does, if it has the attribute.
+    pub fn type_attribute(self, place: Place, name: &str) -> Option<Ty> {
+        let found = llvm!(LLVMGetEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)));
+        (!found.is_null()).then(|| Ty(llvm!(LLVMGetTypeAttributeValue(found))))
     }
 
     pub fn add_attribute(self, place: Place, name: &str, number: u64) {
@@ -129,7 +132,7 @@ impl Val {
         }
     }
 
-    fn metadata_kind(self, name: &str) -> u32 {
+    pub(super) fn metadata_kind(self, name: &str) -> u32 {
         llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32))
     }
 

@@ -3,20 +3,17 @@
 use std::ffi::{CStr, CString, c_void};
 
 use ferrocl_abi::target::{Target, Variant};
-use inkwell::OptimizationLevel;
-use inkwell::llvm_sys::LLVMDiagnosticSeverity;
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
-use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
-use inkwell::llvm_sys::transforms::pass_builder::*;
-use inkwell::module::Module;
-use inkwell::targets::{
-    self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
-};
+use llvm_sys::LLVMDiagnosticSeverity;
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use llvm_sys::transforms::pass_builder::*;
 
-use super::take_message;
+use super::extras::ferrocl_set_option;
+use super::target::{FileType, TargetMachine};
+use super::{Module, take_message};
 use crate::Failure;
-use crate::shim::{Bytes, ferrocl_set_option};
+use crate::shim::Bytes;
 
 fn failure(message: impl ToString) -> Failure {
     Failure(format!("error: LLVM: {}", message.to_string()))
@@ -58,36 +55,16 @@ pub struct Machine {
 impl Machine {
     /// `tuning` is LLVM features that only steer code generation.
     pub fn new(target: &Target, tuning: &[&str], optimize: bool) -> Result<Self, Failure> {
-        let everything = InitializationConfig::default();
         // The baseline CPU, so that the listed features alone decide what may be used.
-        let baseline = if target.triple.starts_with("aarch64") {
-            targets::Target::initialize_aarch64(&everything);
-            "generic"
-        } else {
-            targets::Target::initialize_x86(&everything);
-            "x86-64"
-        };
+        let baseline = if target.triple.starts_with("aarch64") { "generic" } else { "x86-64" };
         let features = target.features.iter().map(String::as_str).chain(tuning.iter().copied());
         let features = features.map(|name| format!("+{name}")).collect::<Vec<_>>().join(",");
-        let triple = TargetTriple::create(&target.triple);
-        let level = if optimize { OptimizationLevel::Default } else { OptimizationLevel::None };
-        targets::Target::from_triple(&triple)
-            .map_err(failure)?
-            .create_target_machine(
-                &triple,
-                baseline,
-                &features,
-                level,
-                RelocMode::PIC,
-                CodeModel::Small,
-            )
-            .map(|raw| Self { raw, variant: target.variant })
-            .ok_or_else(|| failure(format!("no code generator for {}", target.triple)))
+        let raw = TargetMachine::new(&target.triple, baseline, &features, optimize);
+        Ok(Self { raw: raw.map_err(failure)?, variant: target.variant })
     }
 
     pub fn adopt(&self, module: &Module) {
-        module.set_triple(&self.raw.get_triple());
-        module.set_data_layout(&self.raw.get_target_data().get_data_layout());
+        self.raw.adopt(module);
     }
 
     /// Also gives the sum of the sizes of all stack frames.
@@ -96,20 +73,20 @@ impl Machine {
         for function in super::functions(module) {
             function.add_text_attribute("warn-stack-size", "0");
         }
-        let (context, mut report) = (module.get_context().raw(), Report::default());
+        let (context, mut report) = (module.context().raw(), Report::default());
         llvm!(LLVMContextSetDiagnosticHandler(
             context,
             Some(Report::add),
             (&raw mut report).cast()
         ));
-        let bytes = self.write(module, FileType::Object);
+        let bytes = self.write(module, FileType::LLVMObjectFile);
         llvm!(LLVMContextSetDiagnosticHandler(context, None, std::ptr::null_mut()));
         report.error.map_or(Ok((bytes?, report.stack)), |error| Err(failure(error)))
     }
 
     /// Code generation changes a module, so this works on a copy.
     pub fn assembly(&self, module: &Module) -> Result<String, Failure> {
-        let bytes = self.write(&module.clone(), FileType::Assembly)?;
+        let bytes = self.write(&module.clone(), FileType::LLVMAssemblyFile)?;
         Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
     }
 
@@ -121,7 +98,7 @@ impl Machine {
         // that runs out of order.
         set_option("dag-maps-huge-region", 200)?;
         set_option("disable-post-ra", true)?;
-        Ok(self.raw.write_to_memory_buffer(module, kind).map_err(failure)?.as_slice().to_vec())
+        self.raw.emit(module, kind).map_err(failure)
     }
 }
 
@@ -152,11 +129,9 @@ mod tests {
     use std::sync::{Mutex, MutexGuard};
 
     use ferrocl_abi::cpus::Architecture;
-    use inkwell::context::Context;
-    use inkwell::memory_buffer::MemoryBuffer;
 
     use super::*;
-    use crate::llvm::Builder;
+    use crate::llvm::{Builder, Context};
 
     /// With a lock, since LLVM's options belong to the process.
     fn machine(cpu: &str) -> (Machine, MutexGuard<'static, ()>) {
@@ -167,7 +142,7 @@ mod tests {
 
     #[test]
     fn a_masked_load_is_not_folded_into_a_shuffle() {
-        let text = c"define <4 x i32> @swap(ptr %from, <4 x i32> %old) {
+        let text = "define <4 x i32> @swap(ptr %from, <4 x i32> %old) {
             %mask = icmp ne <4 x i32> %old, zeroinitializer
             %loaded = load <4 x i32>, ptr %from
             %own = select <4 x i1> %mask, <4 x i32> %loaded, <4 x i32> zeroinitializer
@@ -176,8 +151,7 @@ mod tests {
             ret <4 x i32> %new
         }";
         let (context, (machine, _lock)) = (Context::create(), machine("znver4"));
-        let buffer = MemoryBuffer::create_from_memory_range_copy(text.to_bytes_with_nul(), "swap");
-        let module = context.create_module_from_ir(buffer).unwrap();
+        let module = Module::parse(&context, text).unwrap();
         machine.adopt(&module);
         let assembly = machine.assembly(&module).unwrap();
         assert!(assembly.contains("vpshufd\t$177, %xmm"), "{assembly}");

@@ -3,16 +3,15 @@
 use std::ffi::c_char;
 use std::iter::successors;
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMUseRef;
-use inkwell::llvm_sys::target::*;
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMGEPFlagInBounds};
-use inkwell::module::Module;
+use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMUseRef;
+use llvm_sys::target::*;
+use llvm_sys::{LLVMAtomicOrdering, LLVMGEPFlagInBounds};
 
 use super::*;
 
 /// Copies bytes that LLVM owns.
-fn copy(start: *const c_char, length: usize) -> Vec<u8> {
+pub(super) fn copy(start: *const c_char, length: usize) -> Vec<u8> {
     if length == 0 {
         return Vec::new();
     }
@@ -25,8 +24,7 @@ pub(super) fn text(start: *const c_char, length: usize) -> String {
 }
 
 pub fn functions(module: &Module) -> Vec<Val> {
-    let first = Val::checked(llvm!(LLVMGetFirstFunction(module.as_mut_ptr())));
-    successors(first, |function| Val::checked(llvm!(LLVMGetNextFunction(function.0)))).collect()
+    module.functions()
 }
 
 /// Methods that pass the handle to one function of the C API.
@@ -49,6 +47,7 @@ impl Val {
         ty -> Ty = LLVMTypeOf => Ty;
         kind -> ValueKind = LLVMGetValueKind;
         is_null -> bool = LLVMIsNull => truth;
+        is_undefined -> bool = LLVMIsUndef => truth;
         is_constant -> bool = LLVMIsConstant => truth;
         is_declaration -> bool = LLVMIsDeclaration => truth;
         is_volatile -> bool = LLVMGetVolatile => truth;
@@ -59,6 +58,7 @@ impl Val {
         block -> Label = LLVMGetInstructionParent => Label;
         next_instruction -> Val = LLVMGetNextInstruction => Val;
         callee -> Val = LLVMGetCalledValue => Val;
+        called_type -> Ty = LLVMGetCalledFunctionType => Ty;
         initializer -> Option<Val> = LLVMGetInitializer => Val::checked;
         global_type -> Ty = LLVMGlobalGetValueType => Ty;
         allocated_type -> Ty = LLVMGetAllocatedType => Ty;
@@ -91,6 +91,11 @@ impl Val {
         }
     }
 
+    /// Returns true for an instruction or a constant expression with this opcode.
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
     pub fn operand(self, index: u32) -> Val {
         Val(llvm!(LLVMGetOperand(self.0, index)))
     }
@@ -120,6 +125,13 @@ impl Val {
             }
             _ => None,
         }
+    }
+
+    /// The text of a string of metadata.
+    pub fn metadata_text(self) -> Option<String> {
+        let mut length = 0;
+        let start = llvm!(LLVMGetMDString(self.0, &mut length));
+        (!start.is_null()).then(|| text(start, length as usize))
     }
 
     /// A member of a constant vector, array or struct.
@@ -188,6 +200,17 @@ impl Val {
             (text(start, length as usize), line)
         })
     }
+
+    /// The start of a message about any value: `file:line:column: `, or as much as is known.
+    pub fn diagnostic_prefix(self) -> String {
+        let is_instruction = self.kind() == ValueKind::LLVMInstructionValueKind;
+        let line = (is_instruction || self.is_function()).then(|| self.source_line());
+        let Some((file, line)) = line.flatten() else { return String::new() };
+        match if is_instruction { llvm!(LLVMGetDebugLocColumn(self.0)) } else { 0 } {
+            0 => format!("{file}:{line}: "),
+            column => format!("{file}:{line}:{column}: "),
+        }
+    }
 }
 
 impl Label {
@@ -241,6 +264,11 @@ impl Ty {
     /// A vector's element, or else the type itself.
     pub fn scalar(self) -> Ty {
         if self.lanes().is_some() { self.member(0) } else { self }
+    }
+
+    /// Returns true for a scalar integer.
+    pub fn is_integer(self) -> bool {
+        self.kind() == TypeKind::LLVMIntegerTypeKind
     }
 
     pub fn is_float(self) -> bool {

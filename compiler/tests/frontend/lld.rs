@@ -1,22 +1,17 @@
 //! What a kernel's shared object may hold.
 
+use std::fs;
+use std::process::Command;
+
 use ferrocl_compiler::back::lld::link_shared;
-use inkwell::OptimizationLevel;
-use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
 
 fn link(ir: &str) -> Result<Vec<u8>, String> {
-    Target::initialize_native(&Default::default()).unwrap();
-    let (context, triple) = (Context::create(), TargetMachine::get_default_triple());
-    let text = MemoryBuffer::create_from_memory_range_copy(format!("{ir}\0").as_bytes(), "");
-    let module = context.create_module_from_ir(text).unwrap();
-    let (level, model) = (OptimizationLevel::None, CodeModel::Default);
-    let target = Target::from_triple(&triple).unwrap();
-    let machine =
-        target.create_target_machine(&triple, "", "", level, RelocMode::PIC, model).unwrap();
-    let object = machine.write_to_memory_buffer(&module, FileType::Object).unwrap();
-    link_shared(object.as_slice()).map_err(|failure| failure.0)
+    let source = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&source, ir).unwrap();
+    let mut clang = Command::new("clang-22");
+    let object = clang.args(["-c", "-fPIC", "-o-", "-xir"]).arg(source.path()).output().unwrap();
+    assert!(object.status.success(), "{}", String::from_utf8_lossy(&object.stderr));
+    link_shared(&object.stdout).map_err(|failure| failure.0)
 }
 
 #[test]

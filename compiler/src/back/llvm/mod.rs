@@ -21,8 +21,6 @@ use cranelift_codegen::entity::SecondaryMap;
 use ferrocl_abi::frame::ENTRY_PREFIX;
 use ferrocl_abi::protocol::{Listings, RemarkKind};
 use ferrocl_abi::target::{Target, Variant};
-use inkwell::context::Context;
-use inkwell::module::Module;
 
 use crate::Failure;
 use crate::analysis::Packet;
@@ -31,7 +29,7 @@ use crate::front::builtins;
 use crate::ir::{self, Callee, Data, Function, Location, Program, Type};
 use crate::llvm::debug::DebugBuilder;
 use crate::llvm::machine::{self, Machine};
-use crate::llvm::{self, Builder, Place, Ty, Val};
+use crate::llvm::{self, Builder, Context, Module, Place, Ty, Val};
 use crate::pipeline::Object;
 use emitter::Emitter;
 
@@ -130,7 +128,7 @@ pub fn compile(
     machine::verify(&module)?;
     machine::run_passes(&module, passes, Some(&machine))?;
     if let Some(listings) = listings {
-        listings.vector_ir = module.print_to_string().to_string();
+        listings.vector_ir = module.to_string();
         listings.assembly = machine.assembly(&module)?;
     }
     let (bytes, frames) = machine.object(&module)?;

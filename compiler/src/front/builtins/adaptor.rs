@@ -1,174 +1,115 @@
 //! Defines an overload by calls of one that the library has.
 
 use ferrocl_kernellib::Symbol;
-use inkwell::IntPredicate;
-use inkwell::builder::{Builder, BuilderError};
-use inkwell::module::Module;
-use inkwell::types::{BasicTypeEnum, VectorType};
-use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, IntValue};
 
 use super::mangling::{self, Parameter};
-use super::values::{begin_body, call, name_of};
+use crate::llvm::{Builder, IntPredicate, Module, Opcode, Ty, Val};
 
 pub struct Adaptor {
     pub callee: &'static Symbol,
-    pub lanes: Lanes,
+    pub elements: Elements,
 }
 
 /// How the elements of vector arguments reach the callee.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lanes {
+pub enum Elements {
     /// In one call. Only the types of pointers differ.
     Together,
     /// In a call for each.
     Each,
-    /// Likewise, and a true result has all bits set.
+    /// In a call for each, and a true result has all bits set.
     Test,
-    /// Likewise, and only the top bit of the last argument counts.
+    /// In a call for each, and only the top bit of the last argument counts.
     Select,
 }
 
 impl Adaptor {
-    /// Gives `function` its body, unless its type is not what its name promises.
-    pub fn define<'ctx>(
-        &self,
-        module: &Module<'ctx>,
-        function: FunctionValue<'ctx>,
-    ) -> Result<bool, BuilderError> {
-        let Some(callee) = module.get_function(self.callee.name) else { return Ok(false) };
-        if callee.count_params() != function.count_params() {
-            return Ok(false);
+    /// Gives `function` its body. Returns `None` if its type is not what its name promises.
+    pub fn define(&self, module: &Module, function: Val) -> Option<()> {
+        let callee = module.function(self.callee.name)?;
+        if callee.parameters().len() != function.parameters().len() {
+            return None;
         }
-        let body = Body { builder: begin_body(module, function), function, callee };
-        let result = match (self.lanes, function.get_type().get_return_type()) {
-            (Lanes::Together, _) => body.call_once(),
-            (lanes, Some(BasicTypeEnum::VectorType(vector))) => body.call_for_each(lanes, vector),
-            _ => Err(Unfit::Type),
-        };
-        match result {
-            Ok(()) => Ok(true),
-            Err(Unfit::Type) => Ok(false),
-            Err(Unfit::Builder(error)) => Err(error),
+        let body = Body { b: Builder::define_body(module, function), function, callee };
+        match self.elements {
+            Elements::Together => body.call_once(),
+            elements => body.call_for_each(elements),
         }
     }
 }
 
-enum Unfit {
-    Type,
-    Builder(BuilderError),
+struct Body<'m> {
+    b: Builder<'m>,
+    function: Val,
+    callee: Val,
 }
 
-impl From<BuilderError> for Unfit {
-    fn from(error: BuilderError) -> Self {
-        Self::Builder(error)
-    }
-}
-
-struct Body<'ctx> {
-    builder: Builder<'ctx>,
-    function: FunctionValue<'ctx>,
-    callee: FunctionValue<'ctx>,
-}
-
-impl<'ctx> Body<'ctx> {
-    fn call_once(&self) -> Result<(), Unfit> {
-        let result = self.call(self.function.get_params())?;
-        let result = match (result, self.function.get_type().get_return_type()) {
-            (Some(result), Some(wanted)) => Some(self.cast(result, wanted)?),
-            (None, None) => None,
-            _ => return Err(Unfit::Type),
-        };
-        self.builder.build_return(result.as_ref().map(|value| value as &dyn BasicValue))?;
-        Ok(())
+impl Body<'_> {
+    fn call_once(&self) -> Option<()> {
+        let wanted = self.function.global_type().result();
+        let result = self.cast(self.call(self.function.parameters())?, wanted)?;
+        self.b.ret((wanted != self.b.void()).then_some(result));
+        Some(())
     }
 
-    fn call_for_each(&self, lanes: Lanes, vector: VectorType<'ctx>) -> Result<(), Unfit> {
-        let symbol = name_of(self.function.as_global_value());
-        let parameters = mangling::parse(&symbol).ok_or(Unfit::Type)?.parameters;
-        if parameters.iter().any(|parameter| ![1, vector.get_size()].contains(&parameter.lanes)) {
-            return Err(Unfit::Type);
+    fn call_for_each(&self, elements: Elements) -> Option<()> {
+        let (symbol, vector) = (self.function.name(), self.function.global_type().result());
+        let (parameters, width) = (mangling::parse(&symbol)?.parameters, vector.lanes()?);
+        if parameters.iter().any(|parameter| ![1, width].contains(&parameter.lanes)) {
+            return None;
         }
-        let mut result = vector.get_poison();
-        for lane in 0..vector.get_size() {
-            let mut arguments = (self.function.get_param_iter().zip(&parameters))
+        let mut results = Vec::new();
+        for lane in 0..width {
+            let mut arguments = (self.function.parameters().into_iter().zip(&parameters))
                 .map(|(argument, parameter)| self.element(argument, parameter, lane))
-                .collect::<Result<Vec<_>, _>>()?;
-            if let (Lanes::Select, Some(BasicValueEnum::IntValue(mask))) =
-                (lanes, arguments.last_mut())
-            {
-                *mask = self.all_ones_if(IntPredicate::SLT, *mask, mask.get_type().into())?;
+                .collect::<Option<Vec<_>>>()?;
+            if let (Elements::Select, Some(mask)) = (elements, arguments.last_mut()) {
+                *mask = self.all_ones_if(IntPredicate::LLVMIntSLT, *mask, mask.ty())?;
             }
-            let element = match (lanes, self.call(arguments)?.ok_or(Unfit::Type)?) {
-                (Lanes::Test, BasicValueEnum::IntValue(truth)) => {
-                    self.all_ones_if(IntPredicate::NE, truth, vector.get_element_type())?.into()
+            let result = self.call(arguments)?;
+            results.push(match elements {
+                Elements::Test => {
+                    self.all_ones_if(IntPredicate::LLVMIntNE, result, vector.scalar())?
                 }
-                (_, element) => self.cast(element, vector.get_element_type())?,
-            };
-            result = self.builder.build_insert_element(result, element, self.index(lane), "")?;
+                _ => self.cast(result, vector.scalar())?,
+            });
         }
-        self.builder.build_return(Some(&result))?;
-        Ok(())
+        self.b.ret(Some(self.b.vector_of(&results)));
+        Some(())
     }
 
-    fn element(
-        &self,
-        argument: BasicValueEnum<'ctx>,
-        parameter: &Parameter,
-        lane: u32,
-    ) -> Result<BasicValueEnum<'ctx>, Unfit> {
-        Ok(match argument {
-            _ if parameter.lanes == 1 => argument,
-            BasicValueEnum::VectorValue(vector) => {
-                self.builder.build_extract_element(vector, self.index(lane), "")?
-            }
-            BasicValueEnum::PointerValue(pointer) => {
-                let byte = pointer.get_type().get_context().i8_type();
-                let offset = self.index(lane * parameter.element_bytes().ok_or(Unfit::Type)?);
-                // SAFETY: an offset in bytes takes exactly one index.
-                unsafe { self.builder.build_in_bounds_gep(byte, pointer, &[offset], "") }?.into()
-            }
-            _ => return Err(Unfit::Type),
+    fn element(&self, argument: Val, parameter: &Parameter, lane: u32) -> Option<Val> {
+        if parameter.lanes == 1 {
+            Some(argument)
+        } else if argument.ty().lanes().is_some() {
+            Some(self.b.extract(argument, self.b.i32(lane)))
+        } else {
+            let offset = lane * parameter.element_bytes()?;
+            argument.ty().is_pointer().then(|| self.b.offset(argument, offset.into()))
+        }
+    }
+
+    /// Compares `value` with zero, and extends the truth to `wanted`.
+    fn all_ones_if(&self, predicate: IntPredicate, value: Val, wanted: Ty) -> Option<Val> {
+        (value.ty().is_integer() && wanted.is_integer()).then(|| {
+            self.b.cast(Opcode::LLVMSExt, self.b.compare_with(predicate, value, 0), wanted)
         })
     }
 
-    /// Compares `value` with zero.
-    fn all_ones_if(
-        &self,
-        predicate: IntPredicate,
-        value: IntValue<'ctx>,
-        wanted: BasicTypeEnum<'ctx>,
-    ) -> Result<IntValue<'ctx>, Unfit> {
-        let BasicTypeEnum::IntType(wanted) = wanted else { return Err(Unfit::Type) };
-        let zero = value.get_type().const_zero();
-        let holds = self.builder.build_int_compare(predicate, value, zero, "")?;
-        Ok(self.builder.build_int_s_extend(holds, wanted, "")?)
+    fn call(&self, arguments: Vec<Val>) -> Option<Val> {
+        let arguments = (arguments.into_iter().zip(self.callee.parameters()))
+            .map(|(argument, parameter)| self.cast(argument, parameter.ty()))
+            .collect::<Option<Vec<_>>>()?;
+        (arguments.len() == self.callee.parameters().len())
+            .then(|| self.b.call_function(self.callee, &arguments))
     }
 
-    fn call(
-        &self,
-        arguments: Vec<BasicValueEnum<'ctx>>,
-    ) -> Result<Option<BasicValueEnum<'ctx>>, Unfit> {
-        let arguments = (arguments.into_iter().zip(self.callee.get_param_iter()))
-            .map(|(argument, parameter)| Ok(self.cast(argument, parameter.get_type())?.into()))
-            .collect::<Result<Vec<_>, Unfit>>()?;
-        Ok(call(&self.builder, self.callee, &arguments)?)
-    }
-
-    fn cast(
-        &self,
-        value: BasicValueEnum<'ctx>,
-        wanted: BasicTypeEnum<'ctx>,
-    ) -> Result<BasicValueEnum<'ctx>, Unfit> {
-        match (value, wanted) {
-            _ if value.get_type() == wanted => Ok(value),
-            (BasicValueEnum::PointerValue(pointer), BasicTypeEnum::PointerType(wanted)) => {
-                Ok(self.builder.build_address_space_cast(pointer, wanted, "")?.into())
-            }
-            _ => Err(Unfit::Type),
+    /// Only a pointer's address space may differ from `wanted`.
+    fn cast(&self, value: Val, wanted: Ty) -> Option<Val> {
+        let is_pointer = |ty: Ty| ty.is_pointer() && ty.lanes().is_none();
+        if value.ty() == wanted {
+            return Some(value);
         }
-    }
-
-    fn index(&self, value: u32) -> IntValue<'ctx> {
-        self.function.get_type().get_context().i64_type().const_int(value.into(), false)
+        (is_pointer(value.ty()) && is_pointer(wanted)).then(|| self.b.reinterpret(value, wanted))
     }
 }

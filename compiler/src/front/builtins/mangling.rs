@@ -2,8 +2,6 @@
 
 use smallvec::SmallVec;
 
-pub const GENERIC_SPACE: u32 = 4;
-
 /// A mangled name, taken apart.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Overload<'a> {

@@ -1,13 +1,12 @@
-//! Chooses cheaper float functions for a unit whose options allow them.
+//! Chooses cheaper float functions for a translation unit whose options allow them.
 //!
 //! The choice is a renaming in the neutral IR, so every tier and every link sees the same one.
 
 use ferrocl_abi::options::BuildOptions;
 use ferrocl_kernellib as kernellib;
-use inkwell::module::Module;
 
 use super::mangling;
-use super::values::name_of;
+use crate::llvm::Module;
 
 const OPTIONS: [&str; 2] = ["-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"];
 
@@ -15,10 +14,9 @@ pub fn relax_math(module: &Module, options: &BuildOptions) {
     if !OPTIONS.iter().any(|option| options.has(option)) {
         return;
     }
-    let functions = module.get_functions().map(|function| function.as_global_value());
-    for declaration in functions.filter(|function| function.is_declaration()) {
-        if let Some(relaxed) = relaxed_symbol(&name_of(declaration)) {
-            declaration.set_name(&relaxed);
+    for declaration in module.functions().into_iter().filter(|function| function.is_declaration()) {
+        if let Some(relaxed) = relaxed_symbol(&declaration.name()) {
+            declaration.rename(&relaxed);
         }
     }
 }

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use ferrocl_kernellib::{self as kernellib, Symbol};
 
-use super::adaptor::{Adaptor, Lanes};
-use super::mangling::{self, GENERIC_SPACE, Overload, Parameter};
+use super::adaptor::{Adaptor, Elements};
+use super::mangling::{self, Overload, Parameter};
 use super::shuffle;
+use crate::front::space;
 
 /// The functions whose vector forms give -1 where the scalar ones give 1.
 const TESTS: [&str; 14] = [
@@ -51,7 +52,7 @@ pub fn resolve(symbol: &str) -> Option<Definition> {
         return Some(Definition::Shuffle);
     }
     if let Some(callee) = closest(overloads(wanted.name), &wanted.parameters) {
-        return Some(Definition::Adapted(Adaptor { callee, lanes: Lanes::Together }));
+        return Some(Definition::Adapted(Adaptor { callee, elements: Elements::Together }));
     }
     by_element(&wanted).map(Definition::Adapted)
 }
@@ -65,12 +66,12 @@ fn by_element(wanted: &Overload) -> Option<Adaptor> {
         return None;
     }
     let scalars: Vec<_> = wanted.parameters.iter().map(|p| Parameter { lanes: 1, ..*p }).collect();
-    let lanes = match wanted.name {
-        "select" => Lanes::Select,
-        name if TESTS.contains(&name) => Lanes::Test,
-        _ => Lanes::Each,
+    let elements = match wanted.name {
+        "select" => Elements::Select,
+        name if TESTS.contains(&name) => Elements::Test,
+        _ => Elements::Each,
     };
-    Some(Adaptor { callee: closest(overloads(&name), &scalars)?, lanes })
+    Some(Adaptor { callee: closest(overloads(&name), &scalars)?, elements })
 }
 
 /// Conversions carry their width in their name: `convert_int4_sat` is four of `convert_int_sat`.
@@ -95,7 +96,8 @@ fn closest(
     arguments: &[Parameter],
 ) -> Option<&'static Symbol> {
     let casts = |(parameter, argument): (&Parameter, &Parameter)| {
-        let generic = Parameter { pointer: argument.pointer.and(Some(GENERIC_SPACE)), ..*argument };
+        let generic =
+            Parameter { pointer: argument.pointer.and(Some(space::GENERIC)), ..*argument };
         [*argument, generic].iter().position(|form| form == parameter)
     };
     let viable = candidates

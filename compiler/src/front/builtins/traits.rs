@@ -1,6 +1,6 @@
 //! What a call of a builtin says about a kernel.
 
-use ferrocl_kernellib::Unit;
+use ferrocl_kernellib::Member;
 
 use super::printf;
 use super::resolve::resolve;
@@ -19,27 +19,27 @@ const GROUP_PRIMITIVES: [&str; 8] = [
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traits {
-    /// Whether its result or effect depends on how the range is cut into groups.
+    /// Whether the builtin's result or effect depends on how the range is cut into groups.
     pub observes_groups: bool,
     pub uses_sub_groups: bool,
 }
 
 impl Traits {
-    /// The library is split so that a unit's functions agree in their traits, and so that a unit
+    /// The library is split so that a member's functions agree in their traits, and so that a member
     /// gains none through another.
-    pub(super) fn of(unit: &Unit) -> Self {
+    pub(super) fn of(member: &Member) -> Self {
         let uses_sub_groups =
-            unit.imports.iter().any(|name| name.starts_with(SUB_GROUP_PRIMITIVE_PREFIX));
-        let uses_groups = unit.imports.iter().any(|name| GROUP_PRIMITIVES.contains(name));
+            member.imports.iter().any(|name| name.starts_with(SUB_GROUP_PRIMITIVE_PREFIX));
+        let uses_groups = member.imports.iter().any(|name| GROUP_PRIMITIVES.contains(name));
         Self { observes_groups: uses_groups || uses_sub_groups, uses_sub_groups }
     }
 }
 
-/// None if `symbol` is not a builtin.
+/// The traits of the builtin `symbol`, or `None` if there is no such builtin.
 pub fn describe(symbol: &str) -> Option<Traits> {
     if symbol == printf::SYMBOL {
         return Some(Traits::default());
     }
     let in_library = resolve(symbol)?.library_symbol();
-    Some(in_library.map(|symbol| Traits::of(symbol.unit())).unwrap_or_default())
+    Some(in_library.map(|symbol| Traits::of(symbol.member())).unwrap_or_default())
 }

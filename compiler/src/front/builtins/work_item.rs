@@ -1,12 +1,7 @@
 //! Turns work-item functions with a constant dimension into primitives. Nearly every kernel calls
 //! them, and this way it loads and inlines nothing for that.
 
-use inkwell::attributes::{Attribute, AttributeLoc};
-use inkwell::builder::BuilderError;
-use inkwell::module::Module;
-use inkwell::values::{BasicValueEnum, FunctionValue};
-
-use super::values::{Call, call, delete_if_unused, primitive};
+use crate::llvm::{Builder, Module, Place, Val};
 
 const FUNCTIONS: [(&str, &str); 8] = [
     ("_Z13get_global_idj", "__ferrocl_global_id"),
@@ -19,36 +14,30 @@ const FUNCTIONS: [(&str, &str); 8] = [
     ("_Z14get_num_groupsj", "__ferrocl_group_count"),
 ];
 
-pub fn fold_constant_dimensions(module: &Module) -> Result<(), BuilderError> {
-    let builder = module.get_context().create_builder();
-    for (name, primitive_name) in FUNCTIONS {
-        let Some(function) = module.get_function(name) else { continue };
-        for site in Call::all_of(function) {
-            let Some(BasicValueEnum::IntValue(dimension)) = site.arguments().next() else {
-                continue;
-            };
-            if let Some(constant @ 0..3) = dimension.get_zero_extended_constant() {
-                builder.position_before(&site.instruction());
-                let dimension = module.get_context().i32_type().const_int(constant, false);
-                let value = call(&builder, declare(module, primitive_name), &[dimension.into()])?;
-                if let Some(BasicValueEnum::IntValue(value)) = value {
-                    site.replace(&builder, value)?;
-                }
+pub fn fold_constant_dimensions(module: &Module) {
+    let b = Builder::new(module);
+    for (name, primitive) in FUNCTIONS {
+        let Some(function) = module.function(name) else { continue };
+        for call in function.call_sites().into_iter().filter(|call| call.ty().is_integer()) {
+            let dimension = call.call_arguments().first().and_then(|first| first.constant_bits());
+            if let Some(dimension @ 0..3) = dimension {
+                b.insert_before(call);
+                let primitive = declare(module, &b, primitive);
+                b.replace_with_integer(
+                    call,
+                    b.call_function(primitive, &[b.i32(dimension as u32)]),
+                );
             }
         }
-        delete_if_unused(function);
+        function.delete_if_unused();
     }
-    Ok(())
 }
 
-fn declare<'ctx>(module: &Module<'ctx>, name: &str) -> FunctionValue<'ctx> {
-    let context = module.get_context();
-    let function_type = context.i64_type().fn_type(&[context.i32_type().into()], false);
-    let function = primitive(module, name, function_type);
+fn declare(module: &Module, b: &Builder, name: &str) -> Val {
+    let function = module.declare(name, b.function_type(b.int(64), &[b.int(32)]));
     // The value 0 makes `memory` mean `memory(none)`.
     for attribute in ["memory", "nounwind", "willreturn"] {
-        let kind = Attribute::get_named_enum_kind_id(attribute);
-        function.add_attribute(AttributeLoc::Function, context.create_enum_attribute(kind, 0));
+        function.add_attribute(Place::Function, attribute, 0);
     }
     function
 }

@@ -9,15 +9,13 @@ use std::ffi::c_void;
 use std::ptr;
 
 use ferrocl_abi::protocol::CompileRequest;
-use inkwell::context::Context;
-use inkwell::module::Module;
-use inkwell::targets::TargetTriple;
 
 use self::files::Files;
 use self::preamble::Preamble;
 use self::text::Text;
-use super::{TRIPLE, Unit};
+use super::{TRIPLE, TranslationUnit};
 use crate::Failure;
+use crate::llvm::{Context, Module};
 use crate::shim::{self, Arguments, Bytes, Input, Sink};
 
 /// One source, with all that decides what Clang makes of it.
@@ -34,7 +32,7 @@ pub fn compile<'c, 'a>(
     request: &'a CompileRequest,
     source: &[u8],
     headers: impl Iterator<Item = (&'a str, &'a [u8])>,
-) -> Result<Unit<'c>, Failure> {
+) -> Result<TranslationUnit<'c>, Failure> {
     let job = Job::new(request, source, headers.collect())?;
     // Diagnostics come only from the plain way, so that they never depend on earlier builds.
     preamble::for_job(&job)
@@ -79,7 +77,7 @@ impl<'a> Job<'a> {
         context: &'c Context,
         preamble: Option<&Preamble>,
         mut files: Files,
-    ) -> Result<Unit<'c>, Failure> {
+    ) -> Result<TranslationUnit<'c>, Failure> {
         let (input, preamble) =
             (self.input(&mut files), preamble.map_or(ptr::null(), Preamble::raw));
         let (mut log, mut reads_clock) = (Sink::default(), false);
@@ -88,13 +86,17 @@ impl<'a> Job<'a> {
             shim::ferrocl_clang_compile(context.raw(), &input, preamble, &mut log, &mut reads_clock)
         };
         let log = log.into_text();
-        if module.is_null() {
+        // SAFETY: the shim hands over a module of `context`, or null.
+        let Some(module) = (unsafe { Module::from_raw(context, module) }) else {
             return Err(Failure(log));
-        }
-        // SAFETY: the shim hands over a module of `context`.
-        let module = unsafe { Module::new(module) };
+        };
         // The shim hid the architecture from Clang's code generator.
-        module.set_triple(&TargetTriple::create(TRIPLE));
-        Ok(Unit { module, log, dependencies: files.dependencies, cacheable: !reads_clock })
+        module.set_triple(TRIPLE);
+        Ok(TranslationUnit {
+            module,
+            log,
+            dependencies: files.dependencies,
+            cacheable: !reads_clock,
+        })
     }
 }

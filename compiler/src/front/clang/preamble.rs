@@ -107,9 +107,9 @@ mod tests {
 
     use ferrocl_abi::options::BuildOptions;
     use ferrocl_abi::protocol::{CompileRequest, Source};
-    use inkwell::context::Context;
 
     use super::*;
+    use crate::llvm::Context;
 
     const HEADER: &str = "#pragma once\n\
         constant int first[] = {sizeof(__FILE__), __LINE__};\n\
@@ -137,7 +137,7 @@ mod tests {
     fn result(job: &Job, preamble: Option<&Preamble>, files: Files) -> (String, Vec<Dependency>) {
         let context = Context::create();
         let unit = job.run(&context, preamble, files).unwrap_or_else(|log| panic!("{log}"));
-        (unit.module.print_to_string().to_string(), unit.dependencies)
+        (unit.module.to_string(), unit.dependencies)
     }
 
     #[test]

@@ -10,7 +10,6 @@ mod overflow;
 
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
-use inkwell::module::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
@@ -20,7 +19,7 @@ use crate::front::normalize::Normalized;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::llvm::debug::{Declaration, Meta};
-use crate::llvm::{Label, Layout, Opcode, Ty, TypeKind, Val};
+use crate::llvm::{Label, Layout, Module, Opcode, Ty, TypeKind, Val};
 
 /// The odds from which `__builtin_expect` makes an edge rare.
 const RARITY: u64 = 100;

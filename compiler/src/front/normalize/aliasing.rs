@@ -6,8 +6,7 @@
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{self, Opcode, Place, Val, ValueKind};
-use inkwell::module::Module;
+use crate::llvm::{self, Module, Opcode, Place, Val, ValueKind};
 
 /// Marks the buffer parameters of `entry` as `noalias`, if that is true of disjoint arguments.
 /// The kernel must be inlined into `entry`, with its variables in SSA form.

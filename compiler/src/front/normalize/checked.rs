@@ -1,10 +1,8 @@
 //! Inlines a kernel and puts it in SSA form, without losing an access that may be at fault.
 
-use inkwell::module::Module;
-
 use crate::Failure;
 use crate::llvm::machine::run_passes;
-use crate::llvm::{Builder, Opcode, Ty, TypeKind, Val};
+use crate::llvm::{Builder, Module, Opcode, Ty, TypeKind, Val};
 
 /// SROA drops accesses that it sees to be out of bounds. So it gets only the variables that hold
 /// pointers, whose objects are best followed through registers.

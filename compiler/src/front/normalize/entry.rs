@@ -6,10 +6,9 @@ use ferrocl_abi::frame::ImageDescriptor;
 use ferrocl_abi::protocol::{GenerateRequest, Tier};
 use ferrocl_abi::signature::ArgumentKind;
 use ferrocl_abi::specialization::Fixed;
-use inkwell::module::Module;
 
 use crate::Failure;
-use crate::llvm::{Builder, Place, Val};
+use crate::llvm::{Builder, Module, Place, Val};
 
 pub fn wrap(
     module: &Module,

@@ -2,10 +2,9 @@
 //! inlines all that it can afford.
 
 use ferrocl_abi::protocol::Tier;
-use inkwell::module::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::llvm::{Layout, Opcode, Place, TypeKind, Val, ValueKind};
+use crate::llvm::{Layout, Module, Opcode, Place, TypeKind, Val, ValueKind};
 
 /// Instructions in the kernel, before optimization, past which large functions stay calls.
 const KERNEL_BUDGET: u64 = 400_000;

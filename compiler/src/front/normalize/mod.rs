@@ -12,11 +12,10 @@ pub mod unreachable;
 mod unroll;
 
 use ferrocl_abi::protocol::{GenerateRequest, Tier};
-use inkwell::module::Module;
 
 use crate::front::builtins;
 use crate::llvm::machine::run_passes;
-use crate::llvm::{self, Val};
+use crate::llvm::{self, Module, Val};
 use crate::{Failure, debug};
 
 const CLEAN: &str = "early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";

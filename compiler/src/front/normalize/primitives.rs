@@ -6,10 +6,9 @@ use std::ops::Range;
 use ferrocl_abi::frame::MAX_GROUP_SIZE;
 use ferrocl_abi::protocol::GenerateRequest;
 use ferrocl_abi::specialization::{GroupShape, SMALL_ID_LIMIT};
-use inkwell::module::Module;
 
 use crate::ir::Query;
-use crate::llvm::{self, Builder, IntPredicate, Place, Val};
+use crate::llvm::{self, Builder, IntPredicate, Module, Place, Val};
 
 const PREFIX: &str = "ferrocl.query.";
 

@@ -2,10 +2,9 @@
 
 use ferrocl_abi::protocol::{GenerateRequest, Tier};
 use ferrocl_abi::target::Contraction;
-use inkwell::module::Module;
 
 use super::aliasing::may_synchronize;
-use crate::llvm::{self, Builder, IntPredicate, Opcode, Place, Val};
+use crate::llvm::{self, Builder, IntPredicate, Module, Opcode, Place, Val};
 
 /// Makes division and conversion to integer defined for all operands, and starts each scalar or vector
 /// variable at zero. The kernellib, which is linked afterwards, looks after its own.

@@ -2,9 +2,7 @@
 //!
 //! Julia and Rust end a failed bounds check that way. LLVM would take the check for always true.
 
-use inkwell::module::Module;
-
-use crate::llvm::{self, Builder, Opcode, Place, Val};
+use crate::llvm::{self, Builder, Module, Opcode, Place, Val};
 
 /// The function whose call ends the work-item. LLVM knows nothing of it, so it keeps the path there.
 pub const END_WORK_ITEM: &str = "ferrocl.end_work_item";

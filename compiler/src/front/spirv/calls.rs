@@ -4,8 +4,7 @@ use super::Result;
 use super::declarations::global_symbol;
 use super::translator::{Translator, Value, list};
 use super::types::{Scalar, Type};
-use crate::front::builtins;
-use crate::front::unit;
+use crate::front::{builtins, tidy};
 
 /// SPIR-V's integers have no sign, but OpenCL C's overloads do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -151,7 +150,7 @@ impl Translator<'_> {
     ) -> Result<String> {
         let symbol = self.mangle(name, arguments)?;
         if builtins::describe(&symbol).is_none() {
-            let overload = unit::source_name(&symbol);
+            let overload = tidy::source_name(&symbol);
             return Err(format!("its operands need '{overload}', and there is no such builtin"));
         }
         let values: Vec<_> = arguments.iter().map(|argument| argument.value).collect();

@@ -10,7 +10,7 @@ use super::parse::{Id, Instruction};
 use super::translator::{Translator, Value, list, quoted};
 use super::types::Type;
 use super::{Result, constants};
-use crate::front::unit::KERNEL_BODY_PREFIX;
+use crate::front::tidy::KERNEL_BODY_PREFIX;
 
 const DEBUG_UNIT: &str = "!llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!1}

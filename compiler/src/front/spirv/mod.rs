@@ -25,13 +25,11 @@ mod translator;
 mod types;
 
 use ferrocl_abi::options::BuildOptions;
-use inkwell::context::Context;
-use inkwell::module::Module;
 
 use self::parse::Instruction;
 use self::translator::Translator;
 use crate::Failure;
-use crate::shim::{self, Bytes, Sink};
+use crate::llvm::{Context, Module};
 
 /// The error is a reason, to which the instruction at fault is added later.
 type Result<T> = std::result::Result<T, String>;
@@ -48,21 +46,11 @@ pub fn compile<'c>(
         translator.translate(instruction).map_err(|reason| refusal(Some(instruction), &reason))?;
     }
     let uniform_groups = options.has("-cl-uniform-work-group-size");
-    let mut text =
-        translator.finish(uniform_groups).map_err(|(at, reason)| refusal(at, &reason))?;
-
-    text.push('\0');
-    let mut log = Sink::default();
-    let text = Bytes::new(&text.as_bytes()[..text.len() - 1]);
-    // SAFETY: the text has a NUL after its end.
-    let module = unsafe { shim::ferrocl_parse_and_verify(context.raw(), text, &mut log) };
-    if module.is_null() {
-        let log = log.into_text();
+    let text = translator.finish(uniform_groups).map_err(|(at, reason)| refusal(at, &reason))?;
+    Module::parse(context, text).map_err(|log| {
         let culprit = translator::culprit(&log).and_then(|index| instructions.get(index));
-        return Err(refusal(culprit, log.lines().next().unwrap_or_default()));
-    }
-    // SAFETY: the shim hands over a module of `context`.
-    Ok(unsafe { Module::new(module) })
+        refusal(culprit, log.lines().next().unwrap_or_default())
+    })
 }
 
 fn refusal(at: Option<&Instruction>, reason: &str) -> Failure {

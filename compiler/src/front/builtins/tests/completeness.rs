@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use inkwell::context::Context;
-
-use super::{any_variant, compile, features, is_primitive, undefined_symbols};
+use super::{any_variant, is_primitive, undefined_symbols};
 use crate::front::builtins::{describe, link_variant};
+use crate::front::tests::{features, translation_unit};
+use crate::llvm::Context;
 
 /// The name and the parameter types of each.
 fn declared_overloads(language: &str) -> Vec<(String, Vec<String>)> {
@@ -53,7 +53,7 @@ fn assert_all_defined(language: &str) {
         callers.fold("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned(), |a, b| a + &b);
 
     let context = Context::create();
-    let module = compile(&context, language, &source);
+    let module = translation_unit(&context, language, &source);
     let mut called = undefined_symbols(&module);
     assert!(called.len() > overloads.len() * 9 / 10, "only {} are called", called.len());
     called.retain(|symbol| describe(symbol).is_none());

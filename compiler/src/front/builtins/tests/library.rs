@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use ferrocl_abi::target::Variant;
-use ferrocl_kernellib::{self as kernellib, Unit};
-use inkwell::context::Context;
+use ferrocl_kernellib::{self as kernellib, Member};
 
-use super::{built_variants, is_primitive, parse};
-use crate::front::builtins::{Traits, describe};
+use super::{built_variants, is_primitive};
+use crate::front::builtins::traits::{Traits, describe};
+use crate::llvm::{Context, Module};
 
 const ON_EVERY_CPU: &str = "abs assume bitreverse bswap copysign ctlz ctpop cttz fabs fmuladd \
     fptosi.sat fptoui.sat fshl fshr is.fpclass lifetime maxnum memcpy memmove memset minnum sadd \
@@ -24,9 +24,9 @@ fn may_call(variant: Variant, intrinsic: &str) -> bool {
         || (variant.has_fma() && is_among("fma"))
 }
 
-fn unsupported_in(unit: &Unit, variant: Variant) -> HashSet<String> {
+fn unsupported_in(member: &Member, variant: Variant) -> HashSet<String> {
     let context = Context::create();
-    let text = parse(&context, unit.bitcode(variant).unwrap()).to_string();
+    let text = Module::read(&context, member.bitcode(variant).unwrap()).unwrap().to_string();
     let is_odd_integer = |word: &str| {
         let bits = word.strip_prefix('i').and_then(|digits| digits.parse::<u32>().ok());
         bits.is_some_and(|bits| ![1, 8, 16, 32, 64].contains(&bits))
@@ -44,23 +44,29 @@ fn unsupported_in(unit: &Unit, variant: Variant) -> HashSet<String> {
 fn it_holds_only_what_the_back_ends_take() {
     let mut checked = HashSet::new();
     for variant in built_variants() {
-        for unit in kernellib::units() {
+        for member in kernellib::members() {
             // The first variant that has some bitcode is the one with the fewest instructions.
-            if checked.insert(unit.bitcode(variant).unwrap().as_ptr()) {
-                assert_eq!(unsupported_in(unit, variant), [].into(), "{} {variant:?}", unit.name);
+            if checked.insert(member.bitcode(variant).unwrap().as_ptr()) {
+                assert_eq!(
+                    unsupported_in(member, variant),
+                    [].into(),
+                    "{} {variant:?}",
+                    member.name
+                );
             }
         }
     }
 }
 
 #[test]
-fn a_unit_calls_only_builtins_and_gains_no_trait_through_them() {
-    for unit in kernellib::units() {
-        let own = Traits::of(unit);
-        for import in unit.imports.iter().filter(|name| !is_primitive(name)) {
-            let traits = describe(import).unwrap_or_else(|| panic!("{} calls {import}", unit.name));
-            assert!(own.observes_groups >= traits.observes_groups, "{} {import}", unit.name);
-            assert!(own.uses_sub_groups >= traits.uses_sub_groups, "{} {import}", unit.name);
+fn a_member_calls_only_builtins_and_gains_no_trait_through_them() {
+    for member in kernellib::members() {
+        let own = Traits::of(member);
+        for import in member.imports.iter().filter(|name| !is_primitive(name)) {
+            let traits =
+                describe(import).unwrap_or_else(|| panic!("{} calls {import}", member.name));
+            assert!(own.observes_groups >= traits.observes_groups, "{} {import}", member.name);
+            assert!(own.uses_sub_groups >= traits.uses_sub_groups, "{} {import}", member.name);
         }
     }
 }

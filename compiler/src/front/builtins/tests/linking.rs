@@ -1,22 +1,21 @@
 //! What gets linked into a module, and what is left alone.
 
-use inkwell::context::Context;
-use inkwell::module::{Linkage, Module};
-use inkwell::values::AnyValue;
-
-use super::{any_variant, compile, undefined_symbols};
-use crate::front::builtins::{link_variant, name_of};
+use super::{any_variant, undefined_symbols};
+use crate::front::builtins::link_variant;
+use crate::front::tests::translation_unit;
+use crate::llvm::{Context, Linkage, Module, Val};
 
 fn linked<'ctx>(context: &'ctx Context, source: &str) -> Module<'ctx> {
-    let module = compile(context, "CL3.0", source);
+    let module = translation_unit(context, "CL3.0", source);
     link_variant(&module, any_variant()).unwrap();
     module.verify().unwrap();
     module
 }
 
 fn defined_builtins(module: &Module) -> Vec<String> {
-    let internal = module.get_functions().filter(|f| f.get_linkage() == Linkage::Internal);
-    let mut names: Vec<_> = internal.map(|function| name_of(function.as_global_value())).collect();
+    let internal =
+        module.functions().into_iter().filter(|f| f.linkage() == Linkage::LLVMInternalLinkage);
+    let mut names: Vec<_> = internal.map(Val::name).collect();
     names.sort();
     names
 }
@@ -43,7 +42,7 @@ fn a_namesake_serves_the_program_and_not_the_library() {
                   int other(float x) { return convert_int_rte(x); }";
     let context = Context::create();
     let module = linked(&context, source);
-    let body = |name: &str| module.get_function(name).unwrap().print_to_string().to_string();
+    let body = |name: &str| module.function(name).unwrap().describe();
     assert!(body("own").contains("@_Z4rintf.own("));
     assert!(body("_Z4rintf.own").contains("4.200000e+01"));
     assert!(!body("_Z4rintf").contains("4.200000e+01"));
@@ -55,7 +54,7 @@ fn a_builtin_declared_with_another_type_is_refused() {
         let source =
             format!("float odd(float) __asm(\"{symbol}\"); float f() {{ return odd(1); }}");
         let context = Context::create();
-        let failure = link_variant(&compile(&context, "CL3.0", &source), any_variant());
+        let failure = link_variant(&translation_unit(&context, "CL3.0", &source), any_variant());
         assert!(failure.unwrap_err().0.ends_with("is declared with the wrong type"), "{symbol}");
     }
 }
