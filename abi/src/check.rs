@@ -1,7 +1,8 @@
 //! How code of [`crate::protocol::Tier::Checked`] talks to the driver.
 //!
-//! Such code finds an [`Extent`] for each argument after the argument block, and is run one group
-//! at a time. It asks for [`crate::frame::Service::Check`] with a [`Message`].
+//! After the argument block, such code finds an [`Extent`] for each argument, and then a `u64` that
+//! is 1 if the driver wants to hear of accesses to global memory too. The code is run one group at a
+//! time. It asks for [`crate::frame::Service::Check`] with a [`Message`].
 
 use std::ffi::c_char;
 
@@ -11,6 +12,7 @@ use std::ffi::c_char;
 pub struct Extent {
     /// From the start of the object to the pointer.
     pub before: u64,
+    /// Of the whole object, in bytes.
     pub size: u64,
 }
 
@@ -18,7 +20,9 @@ pub struct Extent {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
+    /// The address of the object's first byte.
     pub start: u64,
+    /// The object's size in bytes.
     pub size: u64,
     /// Words for it, such as ``global argument 1 (`out`)``. Null where the object is unknown.
     pub name: *const c_char,
@@ -33,21 +37,29 @@ impl Bounds {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
+    /// The source file's name.
     pub file: *const c_char,
     /// Zero if it is unknown.
     pub line: u32,
+    /// What the kernel does there.
     pub action: Action,
 }
 
+/// What a [`Site`] does.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Action {
+    /// A load, or the source of a copy.
     Read,
+    /// A store, a fill, or the destination of a copy.
     Write,
-    /// An atomic that computes, such as an addition.
+    /// An atomic that computes, such as an addition, and gives the same result in any order.
     Update,
+    /// An atomic that computes, and whose order shows: its old value is used, or it rounds.
+    OrderedUpdate,
     /// An atomic that locks are made of: a load, a store or an exchange.
     Synchronize,
+    /// A work-group barrier.
     Barrier,
 }
 
@@ -57,8 +69,9 @@ pub enum Action {
 pub enum Topic {
     /// An access was left out: `site`, `address`, `bytes` and `bounds`.
     OutOfBounds,
-    /// Local memory is about to be accessed: the same, and `value` for a write of up to 8 bytes.
-    LocalAccess,
+    /// Local or global memory is about to be accessed: the same fields, and `value` for a write of
+    /// up to 8 bytes.
+    Access,
     /// The work-item is about to wait at the barrier `site`.
     Arrival,
     /// The pointer `value`, which has `bounds`, is stored at `address`.
@@ -70,12 +83,20 @@ pub enum Topic {
 /// Fields that its topic does not use are not initialized.
 #[repr(C)]
 pub struct Message {
+    /// What the message is about.
     pub topic: Topic,
+    /// The work-item's global id.
     pub global_id: [u64; 3],
+    /// The work-item's linear id in its group.
     pub linear_id: u64,
+    /// The access or the barrier.
     pub site: *const Site,
+    /// The first byte of the access.
     pub address: u64,
+    /// The size of the access.
     pub bytes: u64,
+    /// The bits that are stored or loaded, zero-extended.
     pub value: u64,
+    /// The object of the access, or of the pointer in `value`.
     pub bounds: Bounds,
 }

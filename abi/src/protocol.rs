@@ -124,6 +124,9 @@ pub struct Code {
     pub has_loops: bool,
     /// The scalar arguments that are worth a [`Specialization::fixed`], such as loop bounds.
     pub worth_fixing: Vec<u32>,
+    /// Whether it may use a pointer that is not derived from an argument or a variable, such as one
+    /// that it loads. Accesses that checked code tells the driver of do not count.
+    pub follows_pointers: bool,
     pub listings: Option<Listings>,
 }
 

@@ -33,6 +33,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
     let mut listings = request.listings.then(Listings::default);
     let context = Context::create();
     let (mut program, debug) = read_kernel(&context, request, tier, listings.as_mut())?;
+    let follows_pointers = check::found_pointers::follows_pointers(&program, tier);
     if tier == Tier::Checked {
         check::instrument(&mut program, &request.kernel);
     }
@@ -101,7 +102,18 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         }
     }
     let (object, width) = (lld::link_shared(&object.bytes)?.into(), packet.lanes());
-    Ok(Code { object, tier, width, tiling, memory, item_cost, has_loops, worth_fixing, listings })
+    Ok(Code {
+        object,
+        tier,
+        width,
+        tiling,
+        memory,
+        item_cost,
+        has_loops,
+        worth_fixing,
+        follows_pointers,
+        listings,
+    })
 }
 
 /// For comparing the two on the same work.

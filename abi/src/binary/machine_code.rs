@@ -115,6 +115,7 @@ impl Entry {
                 item_cost: self.item_cost,
                 has_loops: self.has_loops,
                 worth_fixing: self.worth_fixing,
+                follows_pointers: true,
                 listings: None,
             },
         })

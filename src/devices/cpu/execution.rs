@@ -84,6 +84,20 @@ impl<'a> Executor<'a> {
         self.scratch.local.addr()
     }
 
+    /// The addresses of this thread's local and private blocks, and of the margin between them.
+    pub fn scratch(&self) -> Range<usize> {
+        self.scratch.local.addr()..self.scratch.private.addr() + self.frame.private_bytes as usize
+    }
+
+    /// Gives every byte of the local and private blocks this value.
+    pub fn fill_scratch(&mut self, byte: u8) {
+        // SAFETY: the blocks belong to this executor, and no code is running on them.
+        unsafe {
+            self.scratch.local.write_bytes(byte, self.frame.local_bytes as usize);
+            self.scratch.private.write_bytes(byte, self.frame.private_bytes as usize);
+        }
+    }
+
     /// Sets the first argument of the call's host function.
     pub fn set_host(&mut self, host: *const c_void) {
         self.frame.host = host;

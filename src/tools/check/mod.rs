@@ -103,7 +103,7 @@ impl CheckedLaunch<'_> {
         if self.checker.is_news(self.kernel, name.clone()) {
             self.checker.append(&Entry::Kernel(name.clone()));
         }
-        let arguments = [&self.call.arguments[..], extents].concat();
+        let arguments = [&self.call.arguments[..], extents, &0u64.to_ne_bytes()].concat();
         let call = Call { arguments, host_call: checked_host_call, ..*self.call };
         let count = volume(self.grid.groups).min(runner.threads() as u64 * CHUNKS_PER_THREAD);
         let outcomes = Mutex::new(Vec::new());

@@ -92,7 +92,7 @@ impl<'a> Watcher<'a> {
         unsafe {
             let touch = || Touch { site: &*(*message).site, item: (*message).linear_id as u32 };
             match (*message).topic {
-                Topic::LocalAccess => {
+                Topic::Access => {
                     let (address, bytes) = ((*message).address, (*message).bytes as usize);
                     let idle = touch().site.action == Action::Write && bytes <= 8 && {
                         let old = std::ptr::with_exposed_provenance::<u8>(address as usize);
@@ -215,7 +215,7 @@ impl<'a> Watcher<'a> {
         let action = match site.action {
             Action::Read => "read",
             Action::Write => "write",
-            Action::Update | Action::Synchronize => "atomic access",
+            Action::Update | Action::OrderedUpdate | Action::Synchronize => "atomic access",
             Action::Barrier => "barrier",
         };
         let (work_item, file) = (self.work_item(item), text(site.file).unwrap_or_default());

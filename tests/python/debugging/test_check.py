@@ -28,6 +28,7 @@ OUT_OF_BOUNDS = {
     "atomic": ("atomic access", 16, OUT, 128),
     "copy": ("write", 0, SCRATCH, 0),
     "through_struct": ("write", 31, OUT, 128),
+    "not_inlined": ("write", 31, OUT, 128),
     "through_array": ("write", 9, SECOND, 36),
     "chosen": ("write", 9, SECOND, 36),
     "walking": ("write", 0, OUT, 128),
@@ -68,7 +69,8 @@ def test_each_fault_is_named_and_no_bad_access_is_made(tool: Tool) -> None:
 
     lines = (HERE / "clients/faulty.cl").read_text().splitlines()
     for fault in report["faults"]:
-        function = "set" if fault["kernel"] == "through_struct" else fault["kernel"]
+        helpers = {"through_struct": "set", "not_inlined": "put"}
+        function = helpers.get(fault["kernel"], fault["kernel"])
         assert f"void {function}(" in fault["source"]
         assert fault["source"] == lines[fault["line"] - 1]
 

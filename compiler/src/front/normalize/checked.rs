@@ -2,7 +2,16 @@
 
 use crate::Failure;
 use crate::llvm::machine::run_passes;
-use crate::llvm::{Builder, Module, Opcode, Ty, TypeKind, Val};
+use crate::llvm::{Builder, Module, Opcode, Place, Ty, TypeKind, Val};
+
+/// Only inlined code gets tests, so `noinline` must not keep a function with pointers out.
+pub fn allow_inlining(module: &Module) {
+    for function in module.functions() {
+        if function.parameters().iter().any(|parameter| parameter.ty().is_pointer()) {
+            function.remove_attribute(Place::Function, "noinline");
+        }
+    }
+}
 
 /// SROA drops accesses that it sees to be out of bounds. So it gets only the variables that hold
 /// pointers, whose objects are best followed through registers.

@@ -52,6 +52,9 @@ pub fn normalize(
     let debug = is_debugged.then(|| debug::Source::attach(module, entry, kernel)).flatten();
     primitives::define(module, request);
     settle::all_code(module, entry, request);
+    if tier == Tier::Checked {
+        checked::allow_inlining(module);
+    }
     inline::plan(module, entry, if is_debugged { Tier::Optimized } else { tier });
     let run = |passes: String| run_passes(module, &passes, None);
     if tier == Tier::Checked {

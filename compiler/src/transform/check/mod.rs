@@ -4,11 +4,13 @@
 //! access is caught even where it lands in another valid object. An access that fails its test is
 //! reported and left out, and a read then gives zero.
 
+pub mod found_pointers;
 mod messages;
 mod objects;
 
-use ferrocl_abi::check::{Action, Topic};
+use ferrocl_abi::check::{Action, Extent, Topic};
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::graph::Graph;
@@ -30,7 +32,11 @@ pub fn instrument(program: &mut Program, signature: &KernelSignature) {
     let order = Graph::of(kernel).order;
     let has_local_memory = signature.local_bytes > 0
         || signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local);
+    let used = order.iter().flat_map(|&block| kernel.operands(block)).collect();
+    let extents = signature.arguments.len() * size_of::<Extent>();
     let mut pass = Pass {
+        used,
+        watch_flag: Query::Argument(signature.argument_bytes + extents as u32),
         objects: Objects::new(kernel, signature),
         messenger: Messenger::new(kernel, data, lines),
         has_local_memory,
@@ -55,6 +61,10 @@ struct Pass<'a> {
     objects: Objects<'a>,
     messenger: Messenger<'a>,
     has_local_memory: bool,
+    /// The values that the kernel, as it was, reads anywhere.
+    used: FxHashSet<Value>,
+    /// Nonzero if the driver wants to hear of accesses to global memory.
+    watch_flag: Query,
 }
 
 impl Pass<'_> {
@@ -86,7 +96,10 @@ impl Pass<'_> {
             Op::Load(_) => smallvec![Action::Read],
             Op::Store(_) | Op::Fill => smallvec![Action::Write],
             Op::Copy => smallvec![Action::Write, Action::Read],
-            Op::Atomic(Atomic::Update(_) | Atomic::Subtract, _) => smallvec![Action::Update],
+            Op::Atomic(Atomic::Update(_) | Atomic::Subtract, _) => {
+                let shows_order = self.used.contains(&value) || builder.type_of(value).is_float();
+                smallvec![if shows_order { Action::OrderedUpdate } else { Action::Update }]
+            }
             Op::Atomic(..) => smallvec![Action::Synchronize],
             _ => return SmallVec::new(),
         };
@@ -149,16 +162,26 @@ impl Pass<'_> {
 
     fn perform(&mut self, builder: &mut Builder, value: Value, reaches: &[Reach]) {
         let stored = stored_value(builder.function, value);
-        for &reach in reaches.iter().rev().filter(|_| self.has_local_memory) {
-            let rest = match reach.object.place {
+        for &reach in reaches.iter().rev() {
+            let is_wanted = match reach.object.place {
                 Place::Local => None,
-                Place::Any => Some(require_local(builder, reach.address)),
+                Place::Any if self.has_local_memory => {
+                    let either = [is_local(builder, reach.address), self.watches_global(builder)];
+                    Some(builder.binary(Binary::Or, either[0], either[1]))
+                }
+                Place::Any | Place::Global => Some(self.watches_global(builder)),
                 Place::Elsewhere | Place::Internal => continue,
             };
+            let rest = is_wanted.map(|is_wanted| {
+                let (wanted, rest) = (builder.new_block(), builder.new_block());
+                builder.branch(is_wanted, wanted, rest);
+                builder.block = wanted;
+                rest
+            });
             if reach.action == Action::Write {
                 self.messenger.set_value(builder, stored);
             }
-            self.messenger.tell_access(builder, Topic::LocalAccess, reach);
+            self.messenger.tell_access(builder, Topic::Access, reach);
             if let Some(rest) = rest {
                 builder.jump(rest);
                 builder.block = rest;
@@ -169,6 +192,11 @@ impl Pass<'_> {
             self.messenger.tell_stored_pointer(builder, reaches[0].address, pointer, object);
         }
         builder.append(value);
+    }
+
+    fn watches_global(&self, builder: &mut Builder) -> Value {
+        let flag = builder.query(self.watch_flag, I64);
+        builder.compare_with(Compare::EQ, flag, 1)
     }
 }
 
@@ -197,15 +225,11 @@ fn fits(builder: &mut Builder, Reach { address, bytes, object, .. }: Reach) -> O
     Some(builder.binary(Binary::Or, inside, is_empty))
 }
 
-/// Goes on where the address is in local memory, and gives the block for where it is not.
-fn require_local(builder: &mut Builder, address: Value) -> Block {
+fn is_local(builder: &mut Builder, address: Value) -> Value {
     let (start, size) =
         (builder.query(Query::LocalBlock, Type::Ptr), builder.query(Query::LocalBytes, I64));
     let offset = distance(builder, start, address);
-    let (is_local, otherwise) =
-        (builder.compare(Compare::BELOW, offset, size), builder.new_block());
-    builder.require(is_local, otherwise);
-    otherwise
+    builder.compare(Compare::BELOW, offset, size)
 }
 
 fn distance(builder: &mut Builder, from: Value, to: Value) -> Value {

@@ -13,6 +13,9 @@ use crate::ir::*;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     Local,
+    /// A buffer, an image or a program-scope variable.
+    Global,
+    /// Private or constant memory, for which work-items do not compete.
     Elsewhere,
     Any,
     /// Only builtins reach it.
@@ -151,8 +154,8 @@ impl<'a> Objects<'a> {
             }
             (Op::Storage(_), Some(global)) => ("local", Place::Local, global.bytes),
             (Op::Data(_), Some(global)) => ("constant", Place::Elsewhere, global.bytes),
-            (_, Some(global)) => ("program-scope", Place::Elsewhere, global.bytes),
-            (_, None) => return unknown(builder, Place::Elsewhere),
+            (_, Some(global)) => ("program-scope", Place::Global, global.bytes),
+            (_, None) => return unknown(builder, Place::Global),
         };
         // The front end marks a program's own names, and a function's name comes before its variable's.
         let name =
@@ -176,13 +179,13 @@ impl<'a> Objects<'a> {
         let mut arguments = self.signature.arguments.iter().enumerate();
         let Some((index, argument)) = arguments.rfind(|(_, argument)| argument.offset == offset)
         else {
-            return unknown(builder, Place::Elsewhere);
+            return unknown(builder, Place::Global);
         };
         let (space, place) = match argument.kind {
-            ArgumentKind::Global => ("global", Place::Elsewhere),
+            ArgumentKind::Global => ("global", Place::Global),
             ArgumentKind::Constant => ("constant", Place::Elsewhere),
             ArgumentKind::Local => ("local", Place::Local),
-            ArgumentKind::Image(..) => ("image", Place::Elsewhere),
+            ArgumentKind::Image(..) => ("image", Place::Global),
             ArgumentKind::Value | ArgumentKind::Sampler => ("by-value", Place::Elsewhere),
         };
         let name =

@@ -20,6 +20,8 @@ kernel void copy(ALL) { event_t e = async_work_group_copy(scratch, out, 17, 0); 
 typedef struct { int n; global int *p; } This;
 void set(This *this) { this->p[this->n] = 1; }
 kernel void through_struct(global int *out) { This this = {G + 1, out}; set(&this); }
+__attribute__((noinline)) void put(global int *p, int n) { p[n] = 1; }
+kernel void not_inlined(global int *out) { put(out, G + 1); }
 kernel void through_array(global int *out, global int *b) { global int *p[2] = {out, b}; p[G & 1][G] = 1; }
 kernel void chosen(global int *out, global int *b) { (G & 1 ? b : out)[G] = 1; }
 kernel void walking(global int *out) { if (G == 0) for (global int *p = out; p <= out + 32; p++) *p = 1; }
