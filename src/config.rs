@@ -75,7 +75,7 @@ pub enum Specialize {
 /// How code is made and kept.
 #[derive(Clone, Debug)]
 pub struct JitConfig {
-    /// `FERROCL_TIER`. None lets measured time decide.
+    /// `FERROCL_TIER`, which `FERROCL_VERIFY` overrides. None lets measured time decide.
     pub tier: Option<Tier>,
     /// `FERROCL_WIDTH`: work-items in a packet, in place of the compiler's choice.
     pub width: Option<u32>,
@@ -108,7 +108,10 @@ impl JitConfig {
             Some(home.or_else(|| Some(path("HOME")?.join(".cache")))?.join("ferrocl"))
         });
         Self {
-            tier: one_of("FERROCL_TIER", &tiers).flatten(),
+            tier: match CONFIG.tools.verify {
+                Some(_) => Some(Tier::Optimized),
+                None => one_of("FERROCL_TIER", &tiers).flatten(),
+            },
             width,
             specialize: one_of("FERROCL_SPECIALIZE", &specialize).unwrap_or(Specialize::Auto),
             cache_folder,
@@ -140,6 +143,10 @@ pub struct ToolsConfig {
     pub check: bool,
     /// `FERROCL_CHECK_REPORT`: a file.
     pub check_report: Option<PathBuf>,
+    /// `FERROCL_VERIFY`: a folder for captures. None while `check` is on.
+    pub verify: Option<PathBuf>,
+    /// `FERROCL_VERIFY_REPORT`: a file.
+    pub verify_report: Option<PathBuf>,
 }
 
 /// Where the log of calls and launches goes.
@@ -158,6 +165,7 @@ impl ToolsConfig {
             Some("1") => Some(TraceOutput::StandardError),
             _ => Some(TraceOutput::File(value.into())),
         });
+        let check = switch("FERROCL_CHECK");
         Self {
             trace,
             timeline: path("FERROCL_TIMELINE"),
@@ -166,8 +174,10 @@ impl ToolsConfig {
             capture_kernels: list("FERROCL_CAPTURE_KERNELS", "names, with commas"),
             capture_launches: list("FERROCL_CAPTURE_LAUNCHES", "numbers, with commas"),
             capture_bytes: bytes("FERROCL_CAPTURE_MIB", 4096),
-            check: switch("FERROCL_CHECK"),
+            check,
             check_report: path("FERROCL_CHECK_REPORT"),
+            verify: path("FERROCL_VERIFY").filter(|_| !check),
+            verify_report: path("FERROCL_VERIFY_REPORT"),
         }
     }
 }

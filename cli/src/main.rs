@@ -24,6 +24,7 @@ enum Command {
     Replay(commands::replay::Replay),
     Export(commands::export::Export),
     Check(commands::check::Check),
+    Verify(commands::verify::Verify),
     Explain(commands::explain::Explain),
     Compile(commands::compile::Compile),
     Cache(commands::cache::CacheCommand),
@@ -38,6 +39,7 @@ Examples:
   ferrocl run -- python3 script.py   run a program on this driver
   ferrocl trace -- ./simulate        see its OpenCL calls and its kernels' times
   ferrocl check -- ./simulate        find bad accesses, barriers and races
+  ferrocl verify -- ./simulate       compare optimized code with quick code
   ferrocl explain blur.cl            see how a kernel is vectorized";
 
 fn main() -> ExitCode {
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Replay(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Verify(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Compile(command) => command.run(),
         Command::Cache(command) => command.run(),

@@ -8,6 +8,8 @@ use std::process::Command;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use crate::commands::run::Client;
 
@@ -42,6 +44,24 @@ pub fn wait_for(mut command: Command) -> Result<u8> {
         eprintln!("ferrocl: {program} ended with {status}");
     }
     Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8)
+}
+
+/// A temporary file to which each process of a program adds lines of JSON.
+pub struct ReportFile(NamedTempFile);
+
+impl ReportFile {
+    pub fn new() -> Result<Self> {
+        NamedTempFile::new().map(Self).context("cannot make a temporary file")
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn entries<T: DeserializeOwned>(&self) -> impl Iterator<Item = Result<T>> {
+        let entries = serde_json::Deserializer::from_reader(io::BufReader::new(self.0.as_file()));
+        entries.into_iter().map(|entry| entry.context("the driver's report is damaged"))
+    }
 }
 
 /// A folder that the driver adds subfolders to.

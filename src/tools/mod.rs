@@ -1,4 +1,4 @@
-//! The tools that look inside an application: trace, dump, capture and check.
+//! The tools that look inside an application: trace, dump, capture, check and verify.
 //!
 //! Environment variables turn them on, and `docs/debugging.md` describes them. While all are off,
 //! each hook in the driver is one load and one branch.
@@ -7,7 +7,9 @@ pub mod capture;
 pub mod check;
 mod dump;
 mod history;
+mod report_file;
 pub mod trace;
+pub mod verify;
 
 use std::sync::LazyLock;
 
@@ -17,29 +19,49 @@ use self::capture::Recorder;
 use self::check::Checker;
 use self::dump::Dump;
 use self::history::{Histories, History, Unit};
+use self::verify::Verifier;
 use crate::config::CONFIG;
+use crate::devices::cpu::execution::{Call, LoadedCode};
+use crate::devices::cpu::geometry::Grid;
 use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir};
+use crate::runtime::objects::program::KernelCode;
 
+/// The tools that are on in this process.
 pub struct Tools {
-    pub traces: bool,
+    traces: bool,
     dump: Option<Dump>,
     pub(crate) recorder: Option<Recorder>,
     pub(crate) checker: Option<Checker>,
+    pub(crate) verifier: Option<Verifier>,
     histories: Histories,
 }
 
-/// None if all are off.
+/// A planned launch, as the tools see it.
+#[derive(Clone, Copy)]
+pub(crate) struct Launch<'a> {
+    pub tools: &'a Tools,
+    pub kernel: &'a KernelCode,
+    pub code: &'a LoadedCode,
+    pub call: &'a Call,
+    pub grid: &'a Grid,
+    /// From [`check::extents`], if checked code may run.
+    pub extents: &'a [u8],
+}
+
+/// Returns the tools that are on, or none if all are off.
 #[inline]
 pub fn tools() -> Option<&'static Tools> {
     static TOOLS: LazyLock<Option<Box<Tools>>> = LazyLock::new(Tools::from_environment);
     TOOLS.as_deref()
 }
 
+/// Whether calls and launches go to a log or a timeline.
 #[inline]
 pub fn is_tracing() -> bool {
     tools().is_some_and(|tools| tools.traces)
 }
 
+/// Whether kernels run as checked code.
 #[inline]
 pub fn is_checking() -> bool {
     tools().is_some_and(|tools| tools.checker.is_some())
@@ -52,13 +74,17 @@ impl Tools {
             dump: CONFIG.tools.dump.clone().map(Dump::new),
             recorder: Recorder::from_environment(),
             checker: Checker::from_environment(),
+            verifier: Verifier::from_environment(),
             histories: Histories::default(),
         };
         (tools.traces || tools.needs_histories()).then(|| Box::new(tools))
     }
 
     fn needs_histories(&self) -> bool {
-        self.dump.is_some() || self.recorder.is_some() || self.checker.is_some()
+        self.dump.is_some()
+            || self.recorder.is_some()
+            || self.checker.is_some()
+            || self.verifier.is_some()
     }
 
     /// `options` are as the application gave them.

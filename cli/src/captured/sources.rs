@@ -32,7 +32,8 @@ impl Captured {
             }
             let mut options = unit.options.clone();
             for inner in searched {
-                fs::create_dir_all(folder.join(&tree).join(inner))?;
+                // `create_dir_all` fails on a path that ends in `.` and does not exist yet.
+                fs::create_dir_all(folder.join(&tree).join(inner).components())?;
                 let path = seen_as.join(&tree).join(inner);
                 options +=
                     &format!(" -I {}", quoted(path.to_string_lossy().trim_end_matches("/.")));

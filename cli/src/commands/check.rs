@@ -2,12 +2,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ferrocl::tools::check::report::{Entry, Fault};
 use serde::Serialize;
 
 use super::run::Client;
-use crate::watch::{self, counted};
+use crate::watch::{self, ReportFile, counted};
 
 /// Run a program with checks for bad accesses, divergent barriers and races on local memory
 #[derive(clap::Args)]
@@ -34,15 +34,15 @@ struct Report {
 
 impl Check {
     pub fn run(&self) -> Result<ExitCode> {
-        let entries = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+        let entries = ReportFile::new()?;
         let mut command = watch::command_from_source(&self.client)?;
         command.env("FERROCL_CHECK", "1").env("FERROCL_CHECK_REPORT", entries.path());
         if self.json {
             command.stdout(std::io::stderr());
         }
         let mut report = Report { program_status: watch::wait_for(command)?, ..Report::default() };
-        for line in std::fs::read_to_string(entries.path())?.lines() {
-            match serde_json::from_str(line).context("the driver's report is damaged")? {
+        for entry in entries.entries() {
+            match entry? {
                 Entry::Kernel(name) => _ = report.kernels.insert(name),
                 Entry::Fault(fault) => report.faults.push(*fault),
             }

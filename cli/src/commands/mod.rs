@@ -12,3 +12,4 @@ pub mod manual;
 pub mod replay;
 pub mod run;
 pub mod trace;
+pub mod verify;

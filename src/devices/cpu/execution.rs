@@ -79,11 +79,6 @@ impl<'a> Executor<'a> {
         })
     }
 
-    /// The address of this thread's local block.
-    pub fn local_block(&self) -> usize {
-        self.scratch.local.addr()
-    }
-
     /// The addresses of this thread's local and private blocks, and of the margin between them.
     pub fn scratch(&self) -> Range<usize> {
         self.scratch.local.addr()..self.scratch.private.addr() + self.frame.private_bytes as usize

@@ -8,15 +8,17 @@ use super::{Plan, Range};
 use crate::devices::cpu::pool::Runner;
 use crate::runtime::objects::kernel::Arguments;
 use crate::runtime::{Failure, Kernel};
-use crate::tools::Tools;
 use crate::tools::capture::Recording;
-use crate::tools::check::{self, CheckedLaunch};
+use crate::tools::check;
+use crate::tools::verify::Verification;
+use crate::tools::{Launch, Tools};
 
 pub(super) struct Inspected {
     tools: &'static Tools,
     plan: Arc<Plan>,
     range: Range,
     recording: Option<Recording>,
+    verification: Option<Verification>,
     extents: Vec<u8>,
 }
 
@@ -30,20 +32,19 @@ impl Inspected {
         range: &Range,
         plan: Arc<Plan>,
     ) -> Self {
+        let may_run_checked = tools.checker.is_some() || tools.verifier.is_some();
         Self {
             recording: Recording::prepare(tools, kernel, &plan.kernel, arguments, range),
-            extents: tools
-                .checker
-                .as_ref()
-                .map_or_else(Vec::new, |_| check::extents(kernel, arguments)),
+            verification: Verification::prepare(tools, kernel, &plan.kernel, arguments, range),
+            extents: if may_run_checked { check::extents(kernel, arguments) } else { Vec::new() },
             tools,
             plan,
             range: *range,
         }
     }
 
-    pub fn run(mut self, runner: &Runner) -> Result<(), Failure> {
-        match self.recording.take() {
+    pub fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        match &self.recording {
             Some(recording) => recording.around(|| self.run_traced(runner)),
             None => self.run_traced(runner),
         }
@@ -61,12 +62,12 @@ impl Inspected {
             width = Empty,
             reason = Empty,
         );
-        let outcome = match &tools.checker {
-            Some(checker) => {
-                CheckedLaunch { tools, checker, kernel, code, call: &plan.call, grid: &plan.grid }
-                    .run(runner, &self.extents)
-            }
-            None => plan.run_timed(runner),
+        let (call, grid, extents) = (&plan.call, &plan.grid, &self.extents[..]);
+        let launch = Launch { tools, kernel, code, call, grid, extents };
+        let outcome = match (&tools.checker, &self.verification) {
+            (Some(checker), _) => launch.check(runner, checker),
+            (_, Some(verification)) => verification.run(runner, &launch, || plan.run_timed(runner)),
+            _ => plan.run_timed(runner),
         };
         let last = &plan.choice.better_code().unwrap_or(code).facts;
         span.record("tier", tracing::field::debug(last.tier)).record("width", last.width);

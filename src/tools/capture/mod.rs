@@ -5,13 +5,15 @@ pub mod manifest;
 mod program;
 mod store;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use self::arguments::{Block, Described};
 use self::manifest::{Data, Manifest};
 pub use self::program::quoted;
-use self::store::{CaptureError, Folder, Store};
+pub(crate) use self::store::CaptureError;
+use self::store::{Folder, Store};
 use super::history::History;
 use super::{Tools, file_stem};
 use crate::config::CONFIG;
@@ -21,7 +23,8 @@ use crate::runtime::launch::Range;
 use crate::runtime::objects::kernel::Arguments;
 use crate::runtime::objects::program::KernelCode;
 
-pub struct Recorder {
+/// Chooses launches, and writes their captures into one folder.
+pub(crate) struct Recorder {
     store: Store,
     /// Empty for all.
     kernels: Vec<String>,
@@ -31,10 +34,8 @@ pub struct Recorder {
     has_stopped: AtomicBool,
 }
 
-/// A launch that is enqueued, and will be recorded when it runs.
-pub struct Recording {
-    recorder: &'static Recorder,
-    number: u64,
+/// All that a capture says of a launch, apart from what its memory holds.
+pub(crate) struct Description {
     kernel: String,
     history: Arc<History>,
     range: manifest::Range,
@@ -42,26 +43,72 @@ pub struct Recording {
     caveats: Vec<String>,
 }
 
+/// A launch that is enqueued, and will be recorded when it runs.
+pub(crate) struct Recording {
+    recorder: &'static Recorder,
+    number: u64,
+    description: Description,
+}
+
 impl Recorder {
     pub(super) fn from_environment() -> Option<Self> {
         let config = &*CONFIG.tools;
         Some(Self {
-            store: Store::new(config.capture.clone()?, config.capture_bytes),
             kernels: config.capture_kernels.clone(),
             launches: config.capture_launches.clone(),
-            count: AtomicU64::new(0),
-            has_stopped: AtomicBool::new(false),
+            ..Self::new(config.capture.clone()?)
         })
     }
 
-    /// The launch's number, if it is wanted.
+    /// A recorder that chooses every launch.
+    pub(super) fn new(root: PathBuf) -> Self {
+        Self {
+            store: Store::new(root, CONFIG.tools.capture_bytes),
+            kernels: Vec::new(),
+            launches: Vec::new(),
+            count: AtomicU64::new(0),
+            has_stopped: AtomicBool::new(false),
+        }
+    }
+
+    /// Runs `launch`, whether or not it can be recorded, and returns its capture's folder too. The
+    /// manifest is first written beforehand, so that a kernel that crashes or hangs can be replayed.
+    pub(super) fn record<T, E>(
+        &self,
+        number: u64,
+        description: &Description,
+        launch: impl FnOnce() -> Result<T, E>,
+    ) -> (Result<T, E>, Option<PathBuf>) {
+        let give_up = |error| self.give_up(number, &description.kernel, &error);
+        if self.has_stopped.load(Relaxed) {
+            return (launch(), None);
+        }
+        let name = format!("{number:04}-{}", file_stem(&description.kernel));
+        let Ok(folder) = self.store.new_folder(&name).map_err(give_up) else {
+            return (launch(), None);
+        };
+        let begun = description.save_before(&folder);
+        let outcome = launch();
+        let ended = match (begun, &outcome) {
+            (Ok(manifest), Ok(_)) => description.save_after(&folder, manifest),
+            (begun, _) => begun.map(drop),
+        };
+        if ended.map_err(give_up).is_err() {
+            folder.discard();
+            return (outcome, None);
+        }
+        (outcome, Some(folder.path))
+    }
+
+    /// Counts a launch, and returns its number if it is wanted.
     fn choose(&self, kernel: &String) -> Option<u64> {
         let is_named = self.kernels.is_empty() || self.kernels.contains(kernel);
         let number = is_named.then(|| self.count.fetch_add(1, Relaxed) + 1)?;
         (self.launches.is_empty() || self.launches.contains(&number)).then_some(number)
     }
 
-    fn give_up(&self, number: u64, kernel: &str, error: &CaptureError) {
+    /// Says why a launch is not captured, and stops recording if later ones cannot be either.
+    pub(super) fn give_up(&self, number: u64, kernel: &str, error: &CaptureError) {
         let launch = format!("launch {number} (`{}`)", kernel.escape_debug());
         let reason = match error {
             CaptureError::Limit => format!(
@@ -78,7 +125,8 @@ impl Recorder {
 }
 
 impl Recording {
-    pub(crate) fn prepare(
+    /// Returns none if the launch is not chosen, or cannot be recorded.
+    pub fn prepare(
         tools: &'static Tools,
         kernel: &Kernel,
         code: &KernelCode,
@@ -87,10 +135,25 @@ impl Recording {
     ) -> Option<Self> {
         let (recorder, name) = (tools.recorder.as_ref()?, &kernel.signature().name);
         let number = recorder.choose(name).filter(|_| !recorder.has_stopped.load(Relaxed))?;
-        let history = tools.histories.of(code.tiers.ir()).ok_or(CaptureError::UnknownProgram);
-        let parts = history.and_then(|it| Ok((it, arguments::describe(kernel, arguments)?)));
-        let (history, described) =
-            parts.inspect_err(|it| recorder.give_up(number, name, it)).ok()?;
+        let description = Description::new(tools, kernel, code, arguments, range);
+        let description = description.inspect_err(|it| recorder.give_up(number, name, it)).ok()?;
+        Some(Self { recorder, number, description })
+    }
+
+    /// Runs `launch`, and records the memory before and after it.
+    pub fn around<T, E>(&self, launch: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.recorder.record(self.number, &self.description, launch).0
+    }
+}
+
+impl Description {
+    pub fn new(
+        tools: &Tools,
+        kernel: &Kernel,
+        code: &KernelCode,
+        arguments: &Arguments,
+        range: &Range,
+    ) -> Result<Self, CaptureError> {
         let sizes = |all: [u64; 3]| all.map(|it| it as usize)[..range.dimensions as usize].to_vec();
         let caveats = [
             (code.has_globals(), "program-scope variables start at their initial values"),
@@ -99,42 +162,17 @@ impl Recording {
                 "memory that the kernel reaches through stored pointers is missing",
             ),
         ];
-        Some(Self {
-            recorder,
-            number,
-            kernel: name.clone(),
-            history,
+        Ok(Self {
+            kernel: kernel.signature().name.clone(),
+            history: tools.histories.of(code.tiers.ir()).ok_or(CaptureError::UnknownProgram)?,
             range: manifest::Range {
                 offset: sizes(range.offset),
                 global: sizes(range.global),
                 local: range.local.map(sizes),
             },
-            described,
+            described: arguments::describe(kernel, arguments)?,
             caveats: caveats.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect(),
         })
-    }
-
-    /// The launch runs whether or not it can be recorded. The manifest is first written before it
-    /// does, so that a kernel that crashes or hangs can be replayed too.
-    pub(crate) fn around<T, E>(self, launch: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        let give_up = |error| self.recorder.give_up(self.number, &self.kernel, &error);
-        if self.recorder.has_stopped.load(Relaxed) {
-            return launch();
-        }
-        let name = format!("{:04}-{}", self.number, file_stem(&self.kernel));
-        let Ok(folder) = self.recorder.store.new_folder(&name).map_err(give_up) else {
-            return launch();
-        };
-        let begun = self.save_before(&folder);
-        let outcome = launch();
-        let ended = match (begun, &outcome) {
-            (Ok(manifest), Ok(_)) => self.save_after(&folder, manifest),
-            (begun, _) => begun.map(drop),
-        };
-        if ended.map_err(give_up).is_err() {
-            folder.discard();
-        }
-        outcome
     }
 
     fn save_before(&self, folder: &Folder) -> Result<Manifest, CaptureError> {

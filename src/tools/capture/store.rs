@@ -42,7 +42,7 @@ struct State {
 /// The folder of one launch.
 pub struct Folder<'a> {
     store: &'a Store,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Store {

@@ -10,21 +10,20 @@ mod watcher;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::c_char;
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use blake3::Hash;
 use ferrocl_abi::check::{Extent, Site};
 
 use self::report::{Entry, Fault, FaultKind, Step};
+pub(crate) use self::watcher::{Access, Observer};
 use self::watcher::{Watcher, checked_host_call};
-use super::Tools;
+use super::Launch;
+use super::report_file::ReportFile;
 use crate::config::CONFIG;
 use crate::devices::cpu::allocation::OutOfMemory;
-use crate::devices::cpu::execution::{Call, Executor, LoadedCode};
-use crate::devices::cpu::geometry::{Grid, volume};
+use crate::devices::cpu::execution::{Call, Executor};
+use crate::devices::cpu::geometry::volume;
 use crate::devices::cpu::pool::{Chunks, Runner};
 use crate::process::announce;
 use crate::runtime::objects::kernel::{Arguments, Binding};
@@ -34,8 +33,9 @@ use crate::sync::lock;
 
 const CHUNKS_PER_THREAD: u64 = 64;
 
-pub struct Checker {
-    report: Option<PathBuf>,
+/// Says what the checks find, each thing once.
+pub(crate) struct Checker {
+    report: ReportFile,
     /// What has been said of each program, so that it is said once.
     told: Mutex<HashSet<(Hash, String)>>,
 }
@@ -54,20 +54,12 @@ impl FaultKey {
 impl Checker {
     pub(super) fn from_environment() -> Option<Self> {
         let config = &*CONFIG.tools;
-        config.check.then(|| Self { report: config.check_report.clone(), told: Mutex::default() })
+        let report = ReportFile(config.check_report.clone());
+        config.check.then(|| Self { report, told: Mutex::default() })
     }
 
     fn is_news(&self, kernel: &KernelCode, subject: String) -> bool {
         lock(&self.told).insert((kernel.tiers.ir().hash(), subject))
-    }
-
-    fn append(&self, entry: &Entry) {
-        let Some(path) = &self.report else { return };
-        let line = serde_json::to_string(entry).unwrap_or_default() + "\n";
-        let opened = OpenOptions::new().append(true).create(true).open(path);
-        if let Err(error) = opened.and_then(|mut file| file.write_all(line.as_bytes())) {
-            announce(format_args!("cannot write {}: {error}", path.display()));
-        }
     }
 }
 
@@ -88,23 +80,15 @@ pub(crate) fn extents(kernel: &Kernel, given: &Arguments) -> Vec<u8> {
     extents.flat_map(|it| [it.before, it.size]).flat_map(u64::to_ne_bytes).collect()
 }
 
-pub(crate) struct CheckedLaunch<'a> {
-    pub tools: &'a Tools,
-    pub checker: &'a Checker,
-    pub kernel: &'a KernelCode,
-    pub code: &'a LoadedCode,
-    pub call: &'a Call,
-    pub grid: &'a Grid,
-}
-
-impl CheckedLaunch<'_> {
-    pub fn run(&self, runner: &Runner, extents: &[u8]) -> Result<(), Failure> {
+/// These methods need a launch whose `code` is checked.
+impl Launch<'_> {
+    /// Runs the launch on all threads, and reports its faults.
+    pub fn check(&self, runner: &Runner, checker: &Checker) -> Result<(), Failure> {
         let name = &self.kernel.signature().name;
-        if self.checker.is_news(self.kernel, name.clone()) {
-            self.checker.append(&Entry::Kernel(name.clone()));
+        if checker.is_news(self.kernel, name.clone()) {
+            checker.report.append(&Entry::Kernel(name.clone()));
         }
-        let arguments = [&self.call.arguments[..], extents, &0u64.to_ne_bytes()].concat();
-        let call = Call { arguments, host_call: checked_host_call, ..*self.call };
+        let call = self.checked_call(false);
         let count = volume(self.grid.groups).min(runner.threads() as u64 * CHUNKS_PER_THREAD);
         let outcomes = Mutex::new(Vec::new());
         runner.run(count, self.code.stack_bytes(), |chunks| {
@@ -112,11 +96,55 @@ impl CheckedLaunch<'_> {
             lock(&outcomes).push(outcome);
         })?;
         let found: Result<Vec<_>, _> = lock(&outcomes).drain(..).collect();
-        let found = found.map_err(|shortage| {
-            Failure::Resources(format!("kernel `{name}`: for its private memory, {shortage}"))
-        })?;
+        let found = found.map_err(|shortage| self.out_of_memory(shortage))?;
         merge(found.into_iter().flatten()).for_each(|fault| self.publish(fault));
         Ok(())
+    }
+
+    /// Runs the groups in order on one thread, with nothing printed, and returns their faults.
+    /// `observer` hears of each access to local and global memory. Each group finds `filler` in
+    /// every byte of its local and private memory.
+    pub fn survey(
+        &self,
+        runner: &Runner,
+        observer: &mut (dyn Observer + Send),
+        filler: u8,
+    ) -> Result<Vec<Fault>, Failure> {
+        let (call, observer) = (self.checked_call(true), Mutex::new(observer));
+        let work = || -> Result<_, OutOfMemory> {
+            let mut executor = Executor::new(&call, self.grid, self.code)?;
+            let mut observer = lock(&observer);
+            let mut watcher = Watcher::new(self, executor.scratch(), Some(&mut **observer));
+            for group in 0..volume(self.grid.groups) {
+                executor.fill_scratch(filler);
+                watcher.run_group(&mut executor, group);
+            }
+            Ok(watcher.faults.into_values().collect())
+        };
+        let outcome = Mutex::new(Ok(Vec::new()));
+        runner.run(1, self.code.stack_bytes(), |chunks| {
+            chunks.for_each(|_| *lock(&outcome) = work());
+        })?;
+        let faults = std::mem::replace(&mut *lock(&outcome), Ok(Vec::new()));
+        let faults = faults.map_err(|shortage| self.out_of_memory(shortage))?;
+        Ok(merge(faults.into_iter()).map(|fault| self.with_source(fault)).collect())
+    }
+
+    /// How many neighbouring work-items run in lock step, and so cannot race.
+    pub fn lock_step(&self) -> u32 {
+        let kernel = self.kernel.signature();
+        if kernel.uses_sub_groups { kernel.sub_group_size() } else { 1 }
+    }
+
+    fn checked_call(&self, watches_global: bool) -> Call {
+        let flag = u64::from(watches_global).to_ne_bytes();
+        let arguments = [&self.call.arguments[..], self.extents, &flag].concat();
+        Call { arguments, host_call: checked_host_call, ..*self.call }
+    }
+
+    fn out_of_memory(&self, shortage: OutOfMemory) -> Failure {
+        let name = &self.kernel.signature().name;
+        Failure::Resources(format!("kernel `{name}`: for its private memory, {shortage}"))
     }
 
     fn work(
@@ -127,22 +155,26 @@ impl CheckedLaunch<'_> {
     ) -> Result<Vec<Fault>, OutOfMemory> {
         let _span = tracing::info_span!("groups", name = self.kernel.signature().name);
         let mut executor = Executor::new(call, self.grid, self.code)?;
-        let mut watcher = Watcher::new(self, executor.local_block());
+        let mut watcher = Watcher::new(self, executor.scratch(), None);
         let groups = u128::from(volume(self.grid.groups));
         let bound = |chunk: u64| (groups * u128::from(chunk) / u128::from(count)) as u64;
         for group in chunks.flat_map(|chunk| bound(chunk)..bound(chunk + 1)) {
-            watcher.begin_group(group);
-            executor.set_host((&raw mut watcher).cast());
-            executor.run(group..group + 1);
-            watcher.end_group();
+            watcher.run_group(&mut executor, group);
         }
         Ok(watcher.faults.into_values().collect())
     }
 
-    fn publish(&self, mut fault: Fault) {
-        if !self.checker.is_news(self.kernel, subject(&fault)) {
-            return;
+    fn publish(&self, fault: Fault) {
+        let Some(checker) = &self.tools.checker else { return };
+        if checker.is_news(self.kernel, subject(&fault)) {
+            let fault = self.with_source(fault);
+            announce(fault.to_string().trim_end());
+            checker.report.append(&Entry::Fault(Box::new(fault)));
         }
+    }
+
+    /// Adds the text of the fault's lines, where the program's source is known.
+    fn with_source(&self, mut fault: Fault) -> Fault {
         if let Some(history) = self.tools.histories.of(self.kernel.tiers.ir()) {
             let quote = |step: &mut Step| step.source = history.line(&step.file, step.line);
             quote(&mut fault.step);
@@ -150,8 +182,7 @@ impl CheckedLaunch<'_> {
                 quote(other);
             }
         }
-        announce(fault.to_string().trim_end());
-        self.checker.append(&Entry::Fault(Box::new(fault)));
+        fault
     }
 }
 

@@ -2,24 +2,62 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ferrocl_abi::check::{Action, Bounds, Message, Site, Topic};
 use ferrocl_abi::frame::Service;
 
+use super::FaultKey;
 use super::barriers::Rounds;
 use super::races::{Shadow, Touch};
 use super::report::{Fault, FaultKind, Step, WorkItem};
-use super::{CheckedLaunch, FaultKey};
+use crate::devices::cpu::execution::Executor;
 use crate::devices::cpu::geometry::volume;
 use crate::runtime::launch::host_call;
+use crate::tools::Launch;
 
 /// A read that is left out can keep a loop from ending, so this many are reported at once.
 const ENDLESS: u64 = 1 << 26;
 
+/// Hears of the accesses of a launch that runs on one thread.
+pub trait Observer {
+    /// A group begins.
+    fn begin_group(&mut self) {}
+
+    /// The group's work-items have passed a barrier.
+    fn pass_barrier(&mut self) {}
+
+    /// An access to local or global memory, inside its object, is about to be made.
+    fn access(&mut self, access: Access);
+}
+
+/// One work-item's access to memory.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    pub site: &'a Site,
+    /// The work-item's linear id in its group.
+    pub item: u32,
+    pub address: usize,
+    pub bytes: usize,
+    pub is_local: bool,
+    /// Whether it is a write that changes no bit.
+    pub is_idle: bool,
+}
+
+impl Access<'_> {
+    /// The file and the line, as in `<source>:4`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", text(self.site.file).unwrap_or_default(), self.site.line)
+    }
+}
+
+/// Follows the groups that one thread runs, and collects their faults.
 pub struct Watcher<'a> {
-    launch: &'a CheckedLaunch<'a>,
-    local_block: u64,
+    launch: &'a Launch<'a>,
+    /// The thread's local block, and then its private block.
+    scratch: Range<usize>,
+    observer: Option<&'a mut (dyn Observer + Send)>,
     /// The group's first global id, and its size.
     origin: [u64; 3],
     size: [u64; 3],
@@ -40,6 +78,11 @@ pub unsafe extern "C" fn checked_host_call(
     service: u32,
     data: *const u8,
 ) -> i64 {
+    // SAFETY: the caller vouches for the watcher.
+    if service == Service::Printf as u32 && unsafe { (*host.cast::<Watcher>()).observer.is_some() }
+    {
+        return 0;
+    }
     if service != Service::Check as u32 {
         // SAFETY: the caller vouches for the data.
         return unsafe { host_call(host, service, data) };
@@ -50,22 +93,34 @@ pub unsafe extern "C" fn checked_host_call(
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(launch: &'a CheckedLaunch<'a>, local_block: usize) -> Self {
-        let kernel = launch.kernel.signature();
-        let lock_step = if kernel.uses_sub_groups { kernel.sub_group_size() } else { 1 };
+    pub fn new(
+        launch: &'a Launch<'a>,
+        scratch: Range<usize>,
+        observer: Option<&'a mut (dyn Observer + Send)>,
+    ) -> Self {
         Self {
             launch,
-            local_block: local_block as u64,
+            scratch,
+            observer,
             origin: [0; 3],
             size: [1; 3],
-            shadow: Shadow::new(launch.call.local_bytes as usize, lock_step),
+            shadow: Shadow::new(launch.call.local_bytes as usize, launch.lock_step()),
             rounds: Rounds::default(),
             pointers: HashMap::new(),
             faults: HashMap::new(),
         }
     }
 
-    pub fn begin_group(&mut self, number: u64) {
+    pub fn run_group(&mut self, executor: &mut Executor, number: u64) {
+        self.begin_group(number);
+        executor.set_host((&raw mut *self).cast());
+        executor.run(number..number + 1);
+        self.close_round();
+        self.pointers.clear();
+    }
+
+    fn begin_group(&mut self, number: u64) {
+        self.observer.iter_mut().for_each(|observer| observer.begin_group());
         let grid = self.launch.grid;
         for (axis, id) in split(number, grid.groups).into_iter().enumerate() {
             let before = id * grid.local[axis];
@@ -77,17 +132,12 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    pub fn end_group(&mut self) {
-        self.close_round();
-        self.pointers.clear();
-    }
-
     /// # Safety
     ///
     /// `message` is as checked code fills it in, and that code is loaded for `'a`.
     #[inline]
     unsafe fn hear(&mut self, message: *mut Message) {
-        // SAFETY: each topic reads only the fields that come with it. The address of a local
+        // SAFETY: each topic reads only the fields that come with it. The address of an
         // access has passed the test of its bounds.
         unsafe {
             let touch = || Touch { site: &*(*message).site, item: (*message).linear_id as u32 };
@@ -100,9 +150,25 @@ impl<'a> Watcher<'a> {
                             == &(*message).value.to_le_bytes()[..bytes]
                     };
                     self.resume(touch().item);
-                    let offset = address.wrapping_sub(self.local_block) as usize;
-                    if let Some(rival) = self.shadow.access(offset, bytes, touch(), idle) {
+                    let offset = (address as usize).wrapping_sub(self.scratch.start);
+                    let is_local = offset < self.launch.call.local_bytes as usize;
+                    if is_local
+                        && let Some(rival) = self.shadow.access(offset, bytes, touch(), idle)
+                    {
                         self.note_race(touch(), rival, address, (*message).bounds);
+                    }
+                    if let Some(observer) = &mut self.observer
+                        && (is_local || !self.scratch.contains(&(address as usize)))
+                    {
+                        let (Touch { site, item }, address) = (touch(), address as usize);
+                        observer.access(Access {
+                            site,
+                            item,
+                            address,
+                            bytes,
+                            is_local,
+                            is_idle: idle,
+                        });
                     }
                 }
                 Topic::Arrival => {
@@ -140,6 +206,7 @@ impl<'a> Watcher<'a> {
 
     fn close_round(&mut self) {
         self.shadow.forget();
+        self.observer.iter_mut().for_each(|observer| observer.pass_barrier());
         let Some(found) = self.rounds.close() else { return };
         let (site, item) = (found.first.site, self.global_id(found.first.item));
         self.note(FaultKey::new(site, None, std::ptr::null()), site, item, |watcher| {
@@ -157,7 +224,7 @@ impl<'a> Watcher<'a> {
         self.note(key, touch.site, self.global_id(touch.item), |watcher| {
             let (object, start) = match text(bounds.name) {
                 Some(name) => (name, bounds.start),
-                None => ("local memory".into(), watcher.local_block),
+                None => ("local memory".into(), watcher.scratch.start as u64),
             };
             let other = watcher.step(rival.site, watcher.global_id(rival.item));
             FaultKind::DataRace { object, offset: address.wrapping_sub(start) as i64, other }

@@ -16,12 +16,16 @@ def tool(ferrocl: Path, tmp_path: Path) -> Callable[..., subprocess.CompletedPro
     """`tool("trace", client="faults.py race")` runs in the test's folder and checks the status."""
 
     def run(
-        *arguments: str | Path, client: str = "", status: int = 0, **variables: str
+        *arguments: str | Path,
+        client: str = "",
+        status: int = 0,
+        command: Path = ferrocl,
+        **variables: str,
     ) -> subprocess.CompletedProcess[str]:
         script, *words = client.split(" ")
         rest = ["--", sys.executable, str(CLIENTS / script), *words] if client else []
         done = subprocess.run(
-            [ferrocl, *arguments, *rest],
+            [command, *arguments, *rest],
             cwd=tmp_path,
             env=os.environ | variables,
             capture_output=True,

@@ -13,7 +13,7 @@ import pytest
 Tool = Callable[..., subprocess.CompletedProcess[str]]
 
 STORED = sorted((Path(__file__).parents[2] / "captures").glob("*/*/"))
-KINDS = ["views", "images", "headers", "linked", "shared", "awkward"]
+KINDS = ["views", "images", "headers", "one_folder", "linked", "shared", "awkward"]
 
 
 def make_run(folder: Path, *settings: str) -> subprocess.CompletedProcess[str]:

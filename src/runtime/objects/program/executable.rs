@@ -101,6 +101,11 @@ impl KernelCode {
         self.tiers.signature()
     }
 
+    /// The size of the program's block of variables.
+    pub(crate) fn globals_bytes(&self) -> u64 {
+        self.globals.as_ref().map_or(0, |globals| globals.bytes)
+    }
+
     pub(crate) fn has_globals(&self) -> bool {
         self.globals.is_some()
     }

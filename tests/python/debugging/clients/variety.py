@@ -92,6 +92,14 @@ def headers() -> None:
     shutil.rmtree("my headers")
 
 
+def one_folder() -> None:
+    Path("only").mkdir()
+    Path("only/k.h").write_text("#define K 3\n")
+    source = '#include "k.h"\nkernel void one_folder(global float *p) { p[0] = K; }'
+    build(source, "-I only").one_folder(queue, (1,), None, put(RAMP)).wait()
+    shutil.rmtree("only")
+
+
 def linked() -> None:
     header = [("twice.h", cl.Program(context, "float twice(float);"))]
     sources = [
