@@ -5,7 +5,7 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::{Command, Context, Failure, Memory};
+use super::{Context, Failure, Memory, Work};
 use crate::devices::cpu::pool::Runner;
 use crate::object::Ref;
 
@@ -19,10 +19,18 @@ pub type Extent = [usize; 3];
 /// The bytes from one row to the next, and from one slice to the next.
 pub type Strides = [usize; 2];
 
+/// Why a box cannot be a block.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum BlockError {
+    /// It ends outside its memory object.
     #[error("the region ends at byte {end} of a memory object of {size} bytes")]
-    OutOfBounds { end: usize, size: usize },
+    OutOfBounds {
+        /// The offset just past its last byte.
+        end: usize,
+        /// The size of the object.
+        size: usize,
+    },
+    /// Its offsets overflow.
     #[error("the region does not fit in the address space")]
     Overflow,
 }
@@ -30,23 +38,26 @@ pub enum BlockError {
 /// Where a box lies, relative to the start of some memory. Rows do not overlap each other.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// In bytes, rows and slices.
+    /// Its first corner, in bytes, rows and slices.
     pub origin: [usize; 3],
+    /// Its size.
     pub extent: Extent,
+    /// The pitches of the memory that it lies in.
     pub strides: Strides,
 }
 
 impl Shape {
+    /// Returns the shape of a range of bytes.
     pub fn linear(offset: usize, size: usize) -> Self {
         Self { origin: [offset, 0, 0], extent: [size, 1, 1], strides: [size, size] }
     }
 
-    /// Without gaps. The extent must be that of a block.
+    /// Returns a shape without gaps. The extent must be that of a block.
     pub fn packed(offset: usize, extent: Extent) -> Self {
         Self { origin: [offset, 0, 0], extent, strides: [extent[0], extent[0] * extent[1]] }
     }
 
-    /// From the first byte to just past the last.
+    /// Returns the offsets from the first byte to just past the last.
     fn span(&self) -> Option<Range<usize>> {
         let offset_of = |[x, y, z]: [usize; 3]| {
             let [row, slice] = self.strides;
@@ -60,14 +71,16 @@ impl Shape {
 }
 
 /// A box of bytes that stays valid for as long as a command can use it.
+#[derive(Clone)]
 pub struct Block {
     span: Range<usize>,
     extent: Extent,
     strides: Strides,
-    _owner: Option<Ref<Memory>>,
+    owner: Option<Ref<Memory>>,
 }
 
 impl Block {
+    /// Returns a box in a memory object, which the block keeps alive.
     pub fn inside(memory: &Ref<Memory>, shape: Shape) -> Result<Self, BlockError> {
         let Range { end, .. } = shape.span().ok_or(BlockError::Overflow)?;
         if end > memory.size {
@@ -75,26 +88,32 @@ impl Block {
         }
         // SAFETY: the box lies in the object, which the block keeps alive.
         let block = unsafe { Self::foreign(memory.address, shape) }?;
-        Ok(Self { _owner: Some(Ref::clone(memory)), ..block })
+        Ok(Self { owner: Some(Ref::clone(memory)), ..block })
     }
 
+    /// Returns a box in memory that is not the driver's.
+    ///
     /// # Safety
+    ///
     /// The box must be valid memory until every command that is made from the block has ended.
     pub unsafe fn foreign(base: usize, shape: Shape) -> Result<Self, BlockError> {
         let fits = |span: &Range<usize>| span.end.saturating_add(base) <= isize::MAX as usize;
         let Range { start, end } = shape.span().filter(fits).ok_or(BlockError::Overflow)?;
         let Shape { extent, strides, .. } = shape;
-        Ok(Self { span: base + start..base + end, extent, strides, _owner: None })
+        Ok(Self { span: base + start..base + end, extent, strides, owner: None })
     }
 
+    /// Returns the address of the first byte.
     pub fn address(&self) -> usize {
         self.span.start
     }
 
+    /// Returns the size of the box.
     pub fn extent(&self) -> Extent {
         self.extent
     }
 
+    /// Returns true if some byte is in both blocks.
     pub fn overlaps(&self, other: &Self) -> bool {
         let [bytes, rows, slices] = self.extent;
         self.span.start.max(other.span.start) < self.span.end.min(other.span.end)
@@ -104,7 +123,7 @@ impl Block {
             })
     }
 
-    /// The lowest address in the block that is not below `address`.
+    /// Returns the lowest address in the block that is not below `address`.
     fn first_byte_from(&self, address: usize) -> Option<usize> {
         let [bytes, rows, slices] = self.extent;
         let offset = address.saturating_sub(self.span.start);
@@ -114,7 +133,7 @@ impl Block {
         starts.filter(|start| address < start + bytes).map(|start| start.max(address)).next()
     }
 
-    /// Rows are numbered through all slices.
+    /// Returns the address of a row. Rows are numbered through all slices.
     fn row_address(&self, row: usize) -> usize {
         if row == 0 {
             return self.span.start;
@@ -124,11 +143,24 @@ impl Block {
             + row / self.extent[1] * self.strides[1]
     }
 
+    fn prepare_to_read(&self, runner: Option<&Runner>) {
+        self.owner.iter().for_each(|memory| memory.zero_if_new(runner));
+    }
+
+    fn prepare_to_write(&self, runner: Option<&Runner>) {
+        match &self.owner {
+            Some(memory) if self.span.len() == memory.size && !self.has_gaps() => {
+                memory.skip_zeroing();
+            }
+            _ => self.prepare_to_read(runner),
+        }
+    }
+
     fn has_gaps(&self) -> bool {
         self.span.len() != self.extent.iter().product::<usize>()
     }
 
-    /// The extent to work through: a single row, if there are no gaps.
+    /// Returns the extent to work through: a single row, if there are no gaps.
     fn merged_extent(&self) -> Extent {
         if self.has_gaps() { self.extent } else { [self.span.len(), 1, 1] }
     }
@@ -184,6 +216,7 @@ fn common_extent(from: &Block, to: &Block) -> Extent {
 /// Gives a new object its contents, and returns when that is done.
 pub fn initialize(context: &Context, from: Block, to: Block) {
     let extent @ [bytes, rows, slices] = common_extent(&from, &to);
+    to.prepare_to_write(None);
     let action = |row, bytes| copy_piece(&from, &to, row, bytes);
     // Most of the time goes to faulting in the new pages, which the workers can share.
     let is_shared = bytes * rows * slices >= 32 * CHUNK_BYTES
@@ -196,26 +229,60 @@ pub fn initialize(context: &Context, from: Block, to: Block) {
     }
 }
 
-/// The command that copies between blocks of one extent.
-pub fn copy(label: u32, from: Block, to: Block) -> Command {
-    let extent = common_extent(&from, &to);
-    Command::new(label, is_small(extent), move |runner| {
-        for_each_piece(runner, extent, |row, bytes| copy_piece(&from, &to, row, bytes))
-    })
+/// A copy between two blocks of one extent.
+#[derive(Clone)]
+pub struct Copy {
+    from: Block,
+    to: Block,
+    /// The blocks' extent, as one row if neither has gaps.
+    extent: Extent,
 }
 
-/// The command that repeats a pattern, whose size is a power of two up to 128 and divides a row.
-pub fn fill(label: u32, to: Block, pattern: &[u8]) -> Command {
-    let pattern = SmallVec::<[u8; 16]>::from_slice(pattern);
-    let extent = to.merged_extent();
-    Command::new(label, is_small(extent), move |runner| {
+/// Returns the work that copies between blocks of one extent.
+pub fn copy(from: Block, to: Block) -> Work {
+    Work::Copy(Box::new(Copy { extent: common_extent(&from, &to), from, to }))
+}
+
+impl Copy {
+    pub(super) fn is_small(&self) -> bool {
+        is_small(self.extent)
+    }
+
+    pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        let Self { from, to, extent } = self;
+        from.prepare_to_read(Some(runner));
+        to.prepare_to_write(Some(runner));
+        for_each_piece(runner, *extent, |row, bytes| copy_piece(from, to, row, bytes))
+    }
+}
+
+/// A pattern that is repeated over a block.
+#[derive(Clone)]
+pub struct Fill {
+    to: Block,
+    pattern: SmallVec<[u8; 16]>,
+}
+
+/// Returns the work that repeats a pattern, whose size is a power of two up to 128 and divides a row.
+pub fn fill(to: Block, pattern: &[u8]) -> Work {
+    Work::Fill(Box::new(Fill { to, pattern: pattern.into() }))
+}
+
+impl Fill {
+    pub(super) fn is_small(&self) -> bool {
+        is_small(self.to.merged_extent())
+    }
+
+    pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        let Self { to, pattern } = self;
         let mut line = [0; 128];
-        line[..pattern.len()].copy_from_slice(&pattern);
+        line[..pattern.len()].copy_from_slice(pattern);
         for width in (pattern.len().ilog2()..line.len().ilog2()).map(|power| 1 << power) {
             line.copy_within(..width, width);
         }
         let is_one_byte = line[1..] == line[..line.len() - 1];
-        for_each_piece(runner, extent, |row, bytes| {
+        to.prepare_to_write(Some(runner));
+        for_each_piece(runner, to.merged_extent(), |row, bytes| {
             let (start, length) = (pointer(to.row_address(row) + bytes.start), bytes.len());
             // SAFETY: every write lies in the piece, which lies in the block.
             unsafe {
@@ -227,7 +294,7 @@ pub fn fill(label: u32, to: Block, pattern: &[u8]) -> Command {
                 line.as_ptr().copy_to(start.add(whole * line.len()), length % line.len());
             }
         })
-    })
+    }
 }
 
 #[cfg(test)]

@@ -57,9 +57,9 @@ fn rectangle(
     Ok(Shape { origin, extent, strides })
 }
 
-pub fn disjoint_copy(label: cl_command_type, from: Block, to: Block) -> Result<Command> {
+pub fn disjoint_copy(command_type: cl_command_type, from: Block, to: Block) -> Result<Command> {
     ensure!(!from.overlaps(&to), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    Ok(transfer::copy(label, from, to))
+    Ok(Command::new(command_type, transfer::copy(from, to)))
 }
 
 /// The pattern of a fill of `size` bytes from `start`.
@@ -96,7 +96,7 @@ fn enqueue_read_buffer(
     // SAFETY: `ptr` has room for `size` bytes until the read has ended.
     let to = unsafe { ptr.block("ptr", Shape::linear(0, size)) }?;
     check_host_read(&buffer)?;
-    let command = transfer::copy(CL_COMMAND_READ_BUFFER, from, to);
+    let command = Command::new(CL_COMMAND_READ_BUFFER, transfer::copy(from, to));
     submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
 }
 
@@ -118,7 +118,7 @@ fn enqueue_write_buffer(
     let from = unsafe { ptr.block("ptr", Shape::linear(0, size)) }?;
     let to = Block::inside(&buffer, Shape::linear(offset, size))?;
     check_host_write(&buffer)?;
-    let command = transfer::copy(CL_COMMAND_WRITE_BUFFER, from, to);
+    let command = Command::new(CL_COMMAND_WRITE_BUFFER, transfer::copy(from, to));
     submission.submit_and_wait_if(blocking_write != CL_FALSE, command)
 }
 
@@ -165,7 +165,7 @@ fn enqueue_read_buffer_rect(
     // SAFETY: `ptr` has room for the host's rectangle until the read has ended.
     let (from, to) = (Block::inside(&buffer, from)?, unsafe { ptr.block("ptr", to) }?);
     check_host_read(&buffer)?;
-    let command = transfer::copy(CL_COMMAND_READ_BUFFER_RECT, from, to);
+    let command = Command::new(CL_COMMAND_READ_BUFFER_RECT, transfer::copy(from, to));
     submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
 }
 
@@ -193,7 +193,7 @@ fn enqueue_write_buffer_rect(
     // SAFETY: `ptr` has the host's rectangle until the write has ended.
     let (from, to) = (unsafe { ptr.block("ptr", from) }?, Block::inside(&buffer, to)?);
     check_host_write(&buffer)?;
-    let command = transfer::copy(CL_COMMAND_WRITE_BUFFER_RECT, from, to);
+    let command = Command::new(CL_COMMAND_WRITE_BUFFER_RECT, transfer::copy(from, to));
     submission.submit_and_wait_if(blocking_write != CL_FALSE, command)
 }
 
@@ -244,7 +244,7 @@ fn enqueue_fill_buffer(
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     let to = Block::inside(&*submission.buffer(buffer)?, Shape::linear(offset, size))?;
     let pattern = self::pattern(&pattern, offset, size)?;
-    submission.submit(transfer::fill(CL_COMMAND_FILL_BUFFER, to, pattern))
+    submission.submit(Command::new(CL_COMMAND_FILL_BUFFER, transfer::fill(to, pattern)))
 }
 
 #[entry_point(clEnqueueMapBuffer)]

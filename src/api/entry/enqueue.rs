@@ -9,7 +9,7 @@ use crate::tools::is_tracing;
 /// A checked queue and wait list, ready for a command.
 pub struct Submission {
     pub queue: Borrowed<Queue>,
-    needs: SmallVec<[Ref<Event>; 4]>,
+    wait_list: SmallVec<[Ref<Event>; 4]>,
     event: Out<Handle<Event>>,
 }
 
@@ -20,11 +20,12 @@ impl Submission {
         event_wait_list: InSlice<Handle<Event>>,
         event: Out<Handle<Event>>,
     ) -> Result<Self> {
-        let mut submission = Self { queue: command_queue.get()?, needs: SmallVec::new(), event };
+        let mut submission =
+            Self { queue: command_queue.get()?, wait_list: SmallVec::new(), event };
         for handle in event_wait_list.optional("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)? {
-            let needed = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
-            submission.check_context(Event::context(&needed), "an event in the wait list")?;
-            submission.needs.push(needed.clone());
+            let earlier = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
+            submission.check_context(Event::context(&earlier), "an event in the wait list")?;
+            submission.wait_list.push(earlier.clone());
         }
         Ok(submission)
     }
@@ -46,12 +47,12 @@ impl Submission {
         // This thread is about to run it.
         command.small |= blocking;
         if is_tracing() {
-            crate::api::ffi::trace::follow(&mut command, &self.queue);
+            crate::api::ffi::trace::follow(&mut command.work, &self.queue);
         }
-        if !blocking && self.event.is_null() && self.needs.is_empty() {
+        if !blocking && self.event.is_null() && self.wait_list.is_empty() {
             return Ok(self.queue.enqueue_unwatched(command)?);
         }
-        let event = self.queue.enqueue(command, &self.needs)?;
+        let event = self.queue.enqueue(command, &self.wait_list)?;
         if blocking {
             event.wait();
             self.queue.take_failure()?;

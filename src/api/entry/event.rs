@@ -42,7 +42,7 @@ fn wait_for_events(
     let events = events(event_list)?;
     // Commands of other queues should not lie waiting for their turn in this list.
     if events.iter().any(|event| event.queue() != events[0].queue()) {
-        events.iter().for_each(|event| event.urge());
+        events.iter().for_each(|event| event.flush());
     }
     events.iter().for_each(|event| event.wait());
     for (index, event) in events.iter().enumerate() {
@@ -68,10 +68,10 @@ fn get_event_info(
     match param_name {
         CL_EVENT_COMMAND_QUEUE => reply.optional_handle(event.queue()),
         CL_EVENT_CONTEXT => reply.handle(event.context()),
-        CL_EVENT_COMMAND_TYPE => reply.value::<cl_command_type>(event.label),
+        CL_EVENT_COMMAND_TYPE => reply.value::<cl_command_type>(event.command_type),
         CL_EVENT_REFERENCE_COUNT => reply.value::<cl_uint>(reference_count(&event)),
         CL_EVENT_COMMAND_EXECUTION_STATUS => {
-            event.urge();
+            event.flush();
             reply.value::<cl_int>(status(&event))
         }
         _ => reply.unknown(param_name),

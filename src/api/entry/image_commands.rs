@@ -7,6 +7,7 @@ use super::enqueue::Submission;
 use super::image::{FillColor, image};
 use super::memory_flags::{check_host_read, check_host_write, check_map};
 use super::prelude::*;
+use crate::runtime::Command;
 use crate::runtime::transfer::{self, Block, Shape};
 
 fn pixels(memory: &Ref<Memory>, origin: In<[usize; 3]>, size: In<[usize; 3]>) -> Result<Block> {
@@ -74,7 +75,7 @@ fn enqueue_read_image(
     // SAFETY: `ptr` has room for the region until the read has ended.
     let to = unsafe { ptr.block("ptr", to) }?;
     check_host_read(&image)?;
-    let command = transfer::copy(CL_COMMAND_READ_IMAGE, from, to);
+    let command = Command::new(CL_COMMAND_READ_IMAGE, transfer::copy(from, to));
     submission.submit_and_wait_if(blocking_read != CL_FALSE, command)
 }
 
@@ -99,7 +100,7 @@ fn enqueue_write_image(
     // SAFETY: `ptr` has the region until the write has ended.
     let from = unsafe { ptr.block("ptr", from) }?;
     check_host_write(&image)?;
-    let command = transfer::copy(CL_COMMAND_WRITE_IMAGE, from, to);
+    let command = Command::new(CL_COMMAND_WRITE_IMAGE, transfer::copy(from, to));
     submission.submit_and_wait_if(blocking_write != CL_FALSE, command)
 }
 
@@ -140,7 +141,7 @@ fn enqueue_copy_image_to_buffer(
     let (image, buffer) = (submission.memory(src_image)?, submission.buffer(dst_buffer)?);
     let from = pixels(&image, src_origin, region)?;
     let to = buffer_pixels(&buffer, dst_offset, &image, &from)?;
-    submission.submit(transfer::copy(CL_COMMAND_COPY_IMAGE_TO_BUFFER, from, to))
+    submission.submit(Command::new(CL_COMMAND_COPY_IMAGE_TO_BUFFER, transfer::copy(from, to)))
 }
 
 #[entry_point(clEnqueueCopyBufferToImage)]
@@ -159,7 +160,7 @@ fn enqueue_copy_buffer_to_image(
     let (buffer, image) = (submission.buffer(src_buffer)?, submission.memory(dst_image)?);
     let to = pixels(&image, dst_origin, region)?;
     let from = buffer_pixels(&buffer, src_offset, &image, &to)?;
-    submission.submit(transfer::copy(CL_COMMAND_COPY_BUFFER_TO_IMAGE, from, to))
+    submission.submit(Command::new(CL_COMMAND_COPY_BUFFER_TO_IMAGE, transfer::copy(from, to)))
 }
 
 #[entry_point(clEnqueueFillImage)]
@@ -180,10 +181,9 @@ fn enqueue_fill_image(
     // SAFETY: this is what a `FillColor` is.
     let color = unsafe { fill_color.as_slice_of::<u32>(if format.is_depth() { 1 } else { 4 }) };
     let pixel = format.pack(std::array::from_fn(|index| color.read_at(index).unwrap_or(0)));
-    submission.submit(transfer::fill(
+    submission.submit(Command::new(
         CL_COMMAND_FILL_IMAGE,
-        pixels(&memory, origin, region)?,
-        &pixel,
+        transfer::fill(pixels(&memory, origin, region)?, &pixel),
     ))
 }
 

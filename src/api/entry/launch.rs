@@ -2,8 +2,8 @@
 
 use super::enqueue::Submission;
 use super::prelude::*;
-use crate::runtime::Kernel;
 use crate::runtime::launch::{LaunchError, Range};
+use crate::runtime::{Command, Kernel};
 
 #[cold]
 fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
@@ -45,10 +45,15 @@ fn range(
 }
 
 #[inline(always)]
-fn submit(submission: &Submission, kernel: &Kernel, label: u32, range: &Range) -> Result<()> {
+fn submit(
+    submission: &Submission,
+    kernel: &Kernel,
+    command_type: u32,
+    range: &Range,
+) -> Result<()> {
     submission.check_context(&kernel.program.context, "the kernel")?;
-    let command = kernel.launch(label, &submission.queue.device, range);
-    submission.submit(command.map_err(|error| refusal(kernel, error))?)
+    let work = kernel.launch(&submission.queue.device, range);
+    submission.submit(Command::new(command_type, work.map_err(|error| refusal(kernel, error))?))
 }
 
 #[entry_point(clEnqueueNDRangeKernel)]

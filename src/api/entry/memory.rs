@@ -19,11 +19,12 @@ impl Submission {
     pub fn map(
         self,
         blocking: cl_bool,
-        label: u32,
+        command_type: u32,
         memory: &Memory,
         address: usize,
     ) -> Result<Address> {
-        self.submit_and_wait_if(blocking != CL_FALSE, Command::empty(label))?;
+        memory.zero_if_new(None);
+        self.submit_and_wait_if(blocking != CL_FALSE, Command::empty(command_type))?;
         memory.map(address);
         Ok(Address(address))
     }
@@ -88,6 +89,8 @@ fn get_mem_object_info(
                 CL_INVALID_OPERATION,
                 "the object was not created with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
             );
+            // From here on, kernels can reach the buffer without naming it.
+            memory.zero_if_new(None);
             reply.array::<cl_ulong>(&vec![memory.address as u64; memory.context.devices.len()])
         }
         _ => reply.unknown(param_name),

@@ -1,11 +1,12 @@
 //! Functions of the application as commands.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use super::enqueue::Submission;
 use super::prelude::*;
-use crate::runtime::Command;
-use crate::runtime::objects::callbacks::call_application;
+use crate::runtime::command::HostCall;
+use crate::runtime::{Command, Work};
 
 /// Arguments are a structure of the application's, which may have any alignment up to this.
 #[derive(Clone, Copy)]
@@ -52,11 +53,12 @@ fn enqueue_native_kernel(
         buffers.extend(buffer.map(|buffer| buffer.clone()));
     }
 
-    submission.submit(Command::new(CL_COMMAND_NATIVE_KERNEL, false, move |_| {
+    let function = Box::new(move || {
+        let mut lines = lines.clone();
         let arguments = if lines.is_empty() { std::ptr::null_mut() } else { lines.as_mut_ptr() };
         // SAFETY: the application gave this function for a copy of these arguments.
-        call_application(|| unsafe { function(arguments.cast()) });
-        drop(buffers);
-        Ok(())
-    }))
+        unsafe { function(arguments.cast()) };
+    });
+    let call = HostCall { function, memory: buffers, is_small: false };
+    submission.submit(Command::new(CL_COMMAND_NATIVE_KERNEL, Work::HostCall(Arc::new(call))))
 }

@@ -1,14 +1,16 @@
 //! Shared virtual memory. All of the process's memory is shared, so most calls only check.
 
+use std::sync::Arc;
+
 use super::buffer::check_size;
 use super::buffer_commands::{disjoint_copy, pattern};
 use super::enqueue::Submission;
 use super::memory_flags::{self, check_map_flags, check_migration_flags};
 use super::prelude::*;
-use crate::runtime::Command;
-use crate::runtime::objects::callbacks::call_application;
+use crate::runtime::command::HostCall;
 use crate::runtime::objects::shared_memory::{Description, Placement};
 use crate::runtime::transfer::{self, Block, Shape};
+use crate::runtime::{Command, Work};
 
 type FreeFunction = unsafe extern "C" fn(Handle<Queue>, cl_uint, *mut Address, Address);
 
@@ -46,7 +48,7 @@ impl Submission {
     /// Both ranges are as [`Self::shared`] asks.
     pub unsafe fn copy_shared(
         self,
-        label: u32,
+        command_type: u32,
         blocking: cl_bool,
         to: Address,
         from: Address,
@@ -55,7 +57,7 @@ impl Submission {
         // SAFETY: the caller's promise passes on.
         let (from, to) =
             unsafe { (self.shared("src_ptr", from, size)?, self.shared("dst_ptr", to, size)?) };
-        self.submit_and_wait_if(blocking != CL_FALSE, disjoint_copy(label, from, to)?)
+        self.submit_and_wait_if(blocking != CL_FALSE, disjoint_copy(command_type, from, to)?)
     }
 
     /// # Safety
@@ -63,14 +65,14 @@ impl Submission {
     /// The range is as [`Self::shared`] asks.
     pub unsafe fn fill_shared(
         self,
-        label: u32,
+        command_type: u32,
         to: Address,
         size: usize,
         pattern: &[u8],
     ) -> Result<()> {
         // SAFETY: the caller's promise passes on.
         let to = unsafe { self.shared("the pointer", to, size) }?;
-        self.submit(transfer::fill(label, to, pattern))
+        self.submit(Command::new(command_type, transfer::fill(to, pattern)))
     }
 }
 
@@ -89,7 +91,7 @@ fn svm_alloc(
     memory_flags::check(flags & ACCESS)?;
     check_size(&context, size)?;
     let description = Description { size, placement: Placement::Svm, device: None, flags };
-    Ok(Address(context.shared_memory.allocate(description, check_alignment(alignment)?)?))
+    Ok(Address(context.allocate_shared(description, check_alignment(alignment)?)?))
 }
 
 #[entry_point(clSVMFree, no_status)]
@@ -111,19 +113,23 @@ fn enqueue_svm_free(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let mut pointers = svm_pointers.optional("svm_pointers", CL_INVALID_VALUE)?.to_vec();
-    let context = submission.queue.context.clone();
-    submission.submit(Command::new(CL_COMMAND_SVM_FREE, true, move |_| {
-        match pfn_free_func {
-            // SAFETY: the application gave this function for a call of this form, and the
-            // command's event keeps the queue alive.
-            Some(free) => call_application(|| unsafe {
-                free(command_queue, num_svm_pointers, pointers.as_mut_ptr(), user_data)
-            }),
-            None => pointers.iter().for_each(|pointer| _ = context.shared_memory.free(pointer.0)),
+    let pointers = svm_pointers.optional("svm_pointers", CL_INVALID_VALUE)?.to_vec();
+    let work = match pfn_free_func {
+        Some(free) => {
+            let queue = submission.queue.clone();
+            let function = Box::new(move || {
+                let (queue, mut pointers) = (Handle::of(&queue), pointers.clone());
+                // SAFETY: the application gave this function for a call of this form.
+                unsafe { free(queue, num_svm_pointers, pointers.as_mut_ptr(), user_data) };
+            });
+            Work::HostCall(Arc::new(HostCall { function, memory: Vec::new(), is_small: true }))
         }
-        Ok(())
-    }))
+        None => {
+            let addresses = pointers.iter().map(|pointer| pointer.0).collect();
+            Work::Free(submission.queue.context.clone(), addresses)
+        }
+    };
+    submission.submit(Command::new(CL_COMMAND_SVM_FREE, work))
 }
 
 #[entry_point(clEnqueueSVMMemcpy)]

@@ -29,7 +29,7 @@ fn allocate(
     let alignment = check_alignment(alignment)?;
     check_size(context, size)?;
     let address =
-        context.shared_memory.allocate(Description { size, placement, device, flags }, alignment);
+        context.allocate_shared(Description { size, placement, device, flags }, alignment);
     address.map(Address).map_err(|error| Error::new(CL_OUT_OF_RESOURCES, error))
 }
 

@@ -11,7 +11,8 @@ use super::codes;
 use super::shim::{Argument, Arguments};
 use crate::api::entry::prelude::*;
 use crate::devices::image_format::Format;
-use crate::runtime::{Command, Kernel};
+use crate::runtime::command::Traced;
+use crate::runtime::{Kernel, Work};
 
 /// Longer lists are cut short.
 const MOST_LISTED: usize = 16;
@@ -55,13 +56,10 @@ pub fn end(span: Option<Span>, arguments: Arguments, pointer: *mut c_void, error
 
 /// Gives a command's work a span, named after the call that enqueues it.
 #[cold]
-pub fn follow(command: &mut Command, queue: &Ref<Queue>) {
-    let (name, queue) = (CALL.get(), Handle::of(queue).address());
-    if let Some(mut work) = command.work.take() {
-        let traced = Command::new(command.label, command.small, move |runner| {
-            tracing::info_span!("command", name, queue).in_scope(|| work(runner))
-        });
-        command.work = traced.work;
+pub fn follow(work: &mut Work, queue: &Ref<Queue>) {
+    if !matches!(work, Work::Nothing) {
+        let (call, queue) = (CALL.get(), Handle::of(queue).address());
+        *work = Work::Traced(Box::new(Traced { call, queue, work: std::mem::take(work) }));
     }
 }
 

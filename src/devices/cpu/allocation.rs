@@ -3,16 +3,17 @@
 use std::alloc::{self, Layout};
 use std::cmp::Reverse;
 use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::topology::memory_bytes;
 use crate::devices::limits::BUFFER_ALIGNMENT;
 use crate::process::PerProcess;
-use crate::sync::lock;
+use crate::sync::{Lock, rank};
 
 const HUGE_PAGE: usize = 2 << 20;
 const PAGE: usize = 4096;
+/// The bytes that one thread zeroes at a time: whole pages of every size that Linux uses.
+const PIECE: usize = 256 << 10;
 
 /// Equal indices of buffers that all began a huge page would share their cache sets, so each
 /// starts at one of this many offsets.
@@ -25,13 +26,14 @@ fn spare_bytes() -> usize {
     (memory_bytes() / 16) as usize
 }
 const SPARE_COUNT: usize = 16;
-static SPARES: PerProcess<Mutex<Vec<Mapping>>> = PerProcess::new();
+static SPARES: PerProcess<Lock<Vec<Mapping>, rank::Leaf>> = PerProcess::new();
 
+/// The system refused an allocation of this many bytes.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("{0} bytes could not be allocated")]
 pub struct OutOfMemory(pub usize);
 
-/// Uninitialized memory. Addresses are exposed, since kernels and applications use them freely.
+/// Memory that may hold anything until it is zeroed. Addresses are exposed, since kernels and applications use them freely.
 pub struct Allocation {
     address: usize,
     size: usize,
@@ -40,11 +42,11 @@ pub struct Allocation {
 
 enum Source {
     Heap(Layout),
-    Mapping(Mapping),
+    Mapping { mapping: Mapping, is_recycled: bool },
 }
 
 impl Allocation {
-    /// `alignment` is a power of two, or 0 for that of a buffer.
+    /// Allocates memory and does not touch it. `alignment` is a power of two, or 0 for that of a buffer.
     pub fn new(bytes: usize, alignment: usize) -> Result<Self, OutOfMemory> {
         let alignment = alignment.max(BUFFER_ALIGNMENT);
         let is_large = bytes >= HUGE_PAGE / 2 && alignment <= HUGE_PAGE;
@@ -58,19 +60,56 @@ impl Allocation {
         attempt().or_else(without_spares).ok_or(OutOfMemory(bytes))
     }
 
+    /// Allocates memory, and fills it with zeros on this thread.
     pub fn zeroed(bytes: usize, alignment: usize) -> Result<Self, OutOfMemory> {
         let allocation = Self::new(bytes, alignment)?;
-        // SAFETY: the bytes were just allocated.
-        unsafe { ptr::with_exposed_provenance_mut::<u8>(allocation.address).write_bytes(0, bytes) };
+        // SAFETY: nobody else has the address yet.
+        (0..allocation.stale_pieces()).for_each(|piece| unsafe { allocation.zero_piece(piece) });
         Ok(allocation)
     }
 
+    /// Returns the address of the first byte.
     pub fn address(&self) -> usize {
         self.address
     }
 
+    /// Returns the number of bytes that were asked for.
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    /// Returns the number of pieces that [`Self::zero_piece`] must be called for before the memory
+    /// reads as zero. A fresh mapping has none.
+    pub fn stale_pieces(&self) -> u64 {
+        match &self.source {
+            Some(Source::Heap(_)) => 1,
+            Some(Source::Mapping { mapping, is_recycled: true }) => {
+                (self.address + self.size - mapping.aligned()).div_ceil(PIECE) as u64
+            }
+            _ => 0,
+        }
+    }
+
+    /// Fills one of the stale pieces with zeros.
+    ///
+    /// # Safety
+    ///
+    /// Nothing else uses the piece meanwhile.
+    pub unsafe fn zero_piece(&self, piece: u64) {
+        assert!(piece < self.stale_pieces());
+        let (start, bytes) = match &self.source {
+            Some(Source::Mapping { mapping, .. }) => {
+                let start = mapping.aligned() + piece as usize * PIECE;
+                // SAFETY: a mapping's room is whole pieces, and the caller's promise passes on.
+                if unsafe { discard_if_absent(start) } {
+                    return;
+                }
+                (start, PIECE.min(self.address + self.size - start))
+            }
+            _ => (self.address, self.size),
+        };
+        // SAFETY: the bytes lie in this allocation's memory, which nothing else uses.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(start).write_bytes(0, bytes) };
     }
 
     fn on_heap(bytes: usize, alignment: usize) -> Option<Self> {
@@ -91,16 +130,33 @@ impl Allocation {
             let index = best_fit(spares.iter().map(|spare| spare.room), room)?;
             Some(spares.remove(index))
         });
+        let is_recycled = spare.is_some();
         let mapping = spare.or_else(|| Mapping::new(room))?;
         Some(Self {
             address: mapping.aligned() + offset,
             size: bytes,
-            source: Some(Source::Mapping(mapping)),
+            source: Some(Source::Mapping { mapping, is_recycled }),
         })
     }
 }
 
-/// The index of the least room that suffices and wastes at most a third. Of equals, the latest.
+/// Zeroes a piece without committing it, and returns true, if none of its pages is in memory. Such
+/// a page was never touched, or was reclaimed, or is in swap; after this it is zero in each case.
+///
+/// # Safety
+///
+/// The piece at `start` lies in a private anonymous mapping, and nobody needs its contents.
+unsafe fn discard_if_absent(start: usize) -> bool {
+    let (start, mut resident) = (ptr::with_exposed_provenance_mut(start), [0u8; PIECE / PAGE]);
+    // SAFETY: no page is smaller than `PAGE`, so each has its byte. The caller vouches for the rest.
+    unsafe {
+        libc::mincore(start, PIECE, resident.as_mut_ptr()) == 0
+            && resident.iter().all(|page| page & 1 == 0)
+            && libc::madvise(start, PIECE, libc::MADV_DONTNEED) == 0
+    }
+}
+
+/// Returns the index of the least room that suffices and wastes at most a third. Of equals, the latest.
 fn best_fit(rooms: impl Iterator<Item = usize>, needed: usize) -> Option<usize> {
     let fitting =
         rooms.enumerate().filter(|&(_, room)| room >= needed && room - needed <= room / 3);
@@ -108,7 +164,7 @@ fn best_fit(rooms: impl Iterator<Item = usize>, needed: usize) -> Option<usize> 
 }
 
 fn spares<T>(action: impl FnOnce(&mut Vec<Mapping>) -> T) -> T {
-    action(&mut lock(SPARES.get_or_init(Mutex::default)))
+    action(&mut SPARES.get_or_init(Lock::default).lock())
 }
 
 impl Drop for Allocation {
@@ -118,7 +174,7 @@ impl Drop for Allocation {
             Some(Source::Heap(layout)) => unsafe {
                 alloc::dealloc(ptr::with_exposed_provenance_mut(self.address), layout);
             },
-            Some(Source::Mapping(mapping)) if mapping.room <= spare_bytes() => {
+            Some(Source::Mapping { mapping, .. }) if mapping.room <= spare_bytes() => {
                 // The system takes the pages back if it runs short.
                 mapping.advise(mapping.room, libc::MADV_FREE);
                 spares(|spares| {

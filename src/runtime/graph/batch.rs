@@ -1,42 +1,38 @@
-//! Small commands that follow each other and that no event is asked of. They share one node of the
-//! command graph, which costs more than such a command does.
-
-use std::sync::{Arc, Mutex};
+//! Small commands that follow each other, and whose events nobody wants, are merged into a batch.
+//! They share one node of the command graph, which costs more than such a command does.
 
 use super::error::Failure;
-use super::queue::{Command, Work};
 use crate::devices::cpu::pool::Runner;
-use crate::sync::lock;
+use crate::runtime::Work;
+use crate::sync::{Lock, rank};
 
 /// Few enough that other queues get their turn.
 const MOST_COMMANDS: usize = 32;
 
-/// Empty once it has begun to run.
-pub struct Batch(Mutex<Vec<Work>>);
+/// The commands of a batch, in order. Empty once it has begun to run.
+pub struct Batch(Lock<Vec<Work>, rank::Batch>);
 
 impl Batch {
-    /// Also gives the command that runs the batch.
-    pub fn beginning_with(label: u32, first: Work) -> (Arc<Self>, Command) {
-        let mut works = Vec::with_capacity(MOST_COMMANDS);
-        works.push(first);
-        let batch = Arc::new(Self(Mutex::new(works)));
-        (Arc::clone(&batch), Command::new(label, true, move |runner| batch.run(runner)))
+    pub fn new(first: Work) -> Self {
+        let mut commands = Vec::with_capacity(MOST_COMMANDS);
+        commands.push(first);
+        Self(Lock::new(commands))
     }
 
-    /// Takes the work out of `command`, unless the batch is full or has begun.
+    /// Takes `work` and returns true, unless the batch is full or has begun.
     #[inline]
-    pub fn take_on(&self, command: &mut Command) -> bool {
-        let mut works = lock(&self.0);
-        let has_room = (1..MOST_COMMANDS).contains(&works.len());
+    pub fn try_append(&self, work: &mut Work) -> bool {
+        let mut commands = self.0.lock();
+        let has_room = (1..MOST_COMMANDS).contains(&commands.len());
         if has_room {
-            works.extend(command.work.take());
+            commands.push(std::mem::take(work));
         }
         has_room
     }
 
-    /// As in a queue, a failure does not stop what follows. The first is returned.
-    fn run(&self, runner: &Runner) -> Result<(), Failure> {
-        let works = std::mem::take(&mut *lock(&self.0));
-        works.into_iter().map(|mut work| work(runner)).fold(Ok(()), Result::and)
+    /// Runs every command, since in a queue a failure stops nothing. Returns the first failure.
+    pub fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        let commands = std::mem::take(&mut *self.0.lock());
+        commands.into_iter().map(|work| work.prepare_and_run(runner)).fold(Ok(()), Result::and)
     }
 }

@@ -5,24 +5,30 @@
 //! along the graph: an event that ends hands its successors to the pool.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::batch::Batch;
 use super::error::Failure;
-use super::queue::{Queue, Work};
+use super::queue::Queue;
 use crate::devices::cpu::pool::{Awaited, PoolError, Runnable, Runner, Task, Ticket};
 use crate::object::{Object, Ref};
 use crate::process::nanoseconds;
+use crate::runtime::Work;
 use crate::runtime::objects::callbacks::{self, Callback};
 use crate::runtime::objects::context::{Context, report_error};
-use crate::sync::lock;
+use crate::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+use crate::sync::{Condvar, Guard, Lock, rank};
 
+/// How far a command has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
+    /// It waits for other events.
     Queued,
+    /// It waits for a thread. A user event is here until it has a status.
     Submitted,
+    /// A thread has begun its work.
     Running,
     /// Complete or failed.
     Ended,
@@ -33,49 +39,68 @@ enum Origin {
     User(Ref<Context>),
 }
 
+/// A command in a queue, or a user event.
 pub struct Event {
     origin: Origin,
-    /// What the API calls this kind of command.
-    pub label: u32,
+    /// The number by which the API knows this kind of command.
+    pub command_type: u32,
     position: u64,
     /// Whether the command waits for all earlier ones of its queue.
     follows_all: bool,
     small: bool,
-    /// Written under the lock of `links`.
+    /// A [`Stage`], written under the lock of `links`.
     stage: AtomicU8,
-    /// Events yet to end, plus one while the command is being enqueued.
+    /// The events yet to end, plus one while the command is being enqueued.
     blockers: AtomicUsize,
-    doomed: AtomicBool,
+    /// Whether an event in its wait list has failed.
+    dependency_failed: AtomicBool,
     failed: AtomicBool,
     /// When each stage was reached, if the queue profiles.
     times: Option<Box<[AtomicU64; 4]>>,
-    links: Mutex<Links>,
+    links: Lock<Links, rank::EventLinks>,
     ended: Condvar,
+}
+
+/// What an event runs.
+pub(crate) enum Payload {
+    Work(Work),
+    Batch(Arc<Batch>),
+}
+
+impl Payload {
+    #[inline]
+    fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        match self {
+            Self::Work(work) => work.run(runner),
+            Self::Batch(batch) => batch.run(runner),
+        }
+    }
 }
 
 #[derive(Default)]
 struct Links {
-    work: Option<Work>,
+    payload: Option<Payload>,
     successors: Successors,
     has_sleepers: bool,
-    rare: Option<Box<Rare>>,
+    extras: Option<Box<Extras>>,
 }
 
-/// Kept apart so that the usual event is small.
+/// What few events have, kept apart so that the usual event is small.
 #[derive(Default)]
-struct Rare {
+struct Extras {
     callbacks: Vec<(Stage, Callback)>,
     failure: Option<Failure>,
 }
 
 type Successors = SmallVec<[(Ref<Event>, Edge); 1]>;
 
+/// Why one command waits for another.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Edge {
-    /// From the order of a queue.
+    /// From the order of a queue: a failure does not pass along it.
     Order,
     /// From a wait list: a failure passes along it.
-    Need,
+    WaitList,
 }
 
 /// A command's place in its queue.
@@ -87,42 +112,49 @@ pub(crate) struct Place {
 
 impl Event {
     #[inline(always)]
-    fn new(origin: Origin, label: u32, place: Place, small: bool, work: Option<Work>) -> Self {
+    fn new(
+        origin: Origin,
+        command_type: u32,
+        place: Place,
+        small: bool,
+        payload: Option<Payload>,
+    ) -> Self {
         let stage =
             if matches!(origin, Origin::User(_)) { Stage::Submitted } else { Stage::Queued };
         Self {
             origin,
-            label,
+            command_type,
             position: place.position,
             follows_all: place.follows_all,
             small,
             stage: AtomicU8::new(stage as u8),
             blockers: AtomicUsize::new(1),
-            doomed: AtomicBool::new(false),
+            dependency_failed: AtomicBool::new(false),
             failed: AtomicBool::new(false),
             times: place.profiled.then(|| Box::new([nanoseconds(), 0, 0, 0].map(AtomicU64::new))),
-            links: Mutex::new(Links { work, ..Links::default() }),
-            ended: Condvar::new(),
+            links: Lock::new(Links { payload, ..Links::default() }),
+            ended: Condvar::default(),
         }
     }
 
-    pub fn user(context: Ref<Context>, label: u32) -> Ref<Self> {
+    /// Makes an event that the application ends.
+    pub fn user(context: Ref<Context>, command_type: u32) -> Ref<Self> {
         let place = Place { position: 0, follows_all: false, profiled: false };
-        Object::new(Self::new(Origin::User(context), label, place, false, None))
+        Object::new(Self::new(Origin::User(context), command_type, place, false, None))
     }
 
-    /// The command is held back until [`Object::release`].
+    /// Makes the event of a command, which is held back until [`Object::release`].
     pub(crate) fn command(
         queue: Ref<Queue>,
-        label: u32,
+        command_type: u32,
         place: Place,
         small: bool,
-        work: Option<Work>,
+        payload: Payload,
     ) -> Ref<Self> {
-        Object::new(Self::new(Origin::Queue(queue), label, place, small, work))
+        Object::new(Self::new(Origin::Queue(queue), command_type, place, small, Some(payload)))
     }
 
-    /// None for a user event.
+    /// Returns the queue, or none for a user event.
     pub fn queue(&self) -> Option<&Ref<Queue>> {
         match &self.origin {
             Origin::Queue(queue) => Some(queue),
@@ -130,6 +162,7 @@ impl Event {
         }
     }
 
+    /// Returns the context that it belongs to.
     pub fn context(&self) -> &Ref<Context> {
         match &self.origin {
             Origin::Queue(queue) => &queue.context,
@@ -137,29 +170,31 @@ impl Event {
         }
     }
 
+    /// Returns how far it has come.
     pub fn stage(&self) -> Stage {
         const STAGES: [Stage; 4] = [Stage::Queued, Stage::Submitted, Stage::Running, Stage::Ended];
         STAGES[usize::from(self.stage.load(Ordering::Acquire)) % STAGES.len()]
     }
 
+    /// Returns true if it is complete or has failed.
     pub fn has_ended(&self) -> bool {
         self.stage() == Stage::Ended
     }
 
-    /// Meaningful once the event has ended.
+    /// Returns why the event failed, once it has ended.
     pub fn failure(&self) -> Option<Failure> {
         self.failed
             .load(Ordering::Acquire)
-            .then(|| lock(&self.links).rare.as_ref()?.failure.clone())?
+            .then(|| self.links.lock().extras.as_ref()?.failure.clone())?
     }
 
-    /// When a stage was reached, if the queue profiles.
+    /// Returns when a stage was reached, if the queue profiles.
     pub fn time_of(&self, stage: Stage) -> Option<u64> {
         Some(self.times.as_ref()?[stage as usize].load(Ordering::Relaxed))
     }
 
     /// Has the device get on with this event, for an application that will not wait for it.
-    pub fn urge(&self) {
+    pub fn flush(&self) {
         if let Some(queue) = self.queue().filter(|_| self.stage() < Stage::Running) {
             queue.flush();
         }
@@ -170,9 +205,9 @@ impl Event {
         if self.queue().is_some() {
             callbacks::start().map_err(|error| PoolError::NoThreads(error.to_string()))?;
         }
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         if self.stage() < stage {
-            links.rare.get_or_insert_default().callbacks.push((stage, callback));
+            links.extras.get_or_insert_default().callbacks.push((stage, callback));
         } else {
             drop(links);
             callback.call();
@@ -188,12 +223,12 @@ impl Event {
             queue.device.pool.help(&awaited, || self.has_ended());
         }
         if !self.has_ended() {
-            self.context().devices.iter().for_each(|device| device.pool.urge());
-            let mut links = lock(&self.links);
+            self.context().devices.iter().for_each(|device| device.pool.flush());
+            let mut links = self.links.lock();
             links.has_sleepers = true;
             drop(self.ended.wait_while(links, |_| !self.has_ended()));
         }
-        callbacks::settle();
+        callbacks::wait_for_posted();
     }
 
     /// Ends a user event. Returns false if it had ended before.
@@ -202,15 +237,15 @@ impl Event {
         if self.blockers.swap(0, Ordering::AcqRel) == 0 {
             return false;
         }
-        let mut links = lock(&self.links);
-        let callbacks = links.rare.take().map(|rare| rare.callbacks).unwrap_or_default();
+        let mut links = self.links.lock();
+        let callbacks = links.extras.take().map(|extras| extras.callbacks).unwrap_or_default();
         self.end(links, outcome.err());
         callbacks.into_iter().for_each(|(_, callback)| callback.call());
         true
     }
 
-    fn links_unless_ended(&self) -> Option<MutexGuard<'_, Links>> {
-        (!self.has_ended()).then(|| lock(&self.links)).filter(|_| !self.has_ended())
+    fn links_unless_ended(&self) -> Option<Guard<'_, Links>> {
+        (!self.has_ended()).then(|| self.links.lock()).filter(|_| !self.has_ended())
     }
 
     fn advance(&self, links: &mut Links, stage: Stage) {
@@ -218,20 +253,20 @@ impl Event {
             times[stage as usize].store(nanoseconds(), Ordering::Relaxed);
         }
         let publish = || self.stage.store(stage as u8, Ordering::Release);
-        match &mut links.rare {
-            Some(rare) if rare.callbacks.iter().any(|(due, _)| *due <= stage) => {
-                let due = rare.callbacks.extract_if(.., |(due, _)| *due <= stage);
+        match &mut links.extras {
+            Some(extras) if extras.callbacks.iter().any(|(due, _)| *due <= stage) => {
+                let due = extras.callbacks.extract_if(.., |(due, _)| *due <= stage);
                 callbacks::post(due.map(|(_, callback)| callback).collect(), publish);
             }
             _ => publish(),
         }
     }
 
-    /// Submits the commands that become ready, but for one of the same queue, which is returned.
-    fn end(&self, mut links: MutexGuard<Links>, failure: Option<Failure>) -> Option<Task> {
+    /// Ends the event, and submits the commands that become ready, but for one of the same queue, which is returned.
+    fn end(&self, mut links: Guard<Links>, failure: Option<Failure>) -> Option<Task> {
         let failed = failure.is_some();
         if failed {
-            links.rare.get_or_insert_default().failure = failure;
+            links.extras.get_or_insert_default().failure = failure;
             self.failed.store(true, Ordering::Release);
         }
         self.advance(&mut links, Stage::Ended);
@@ -244,8 +279,8 @@ impl Event {
 
         let mut next = None;
         for (successor, edge) in successors {
-            if failed && edge == Edge::Need {
-                successor.doomed.store(true, Ordering::Relaxed);
+            if failed && edge == Edge::WaitList {
+                successor.dependency_failed.store(true, Ordering::Relaxed);
             }
             if !successor.unblock() {
                 continue;
@@ -260,17 +295,18 @@ impl Event {
         next
     }
 
-    /// Returns whether the command became ready.
+    /// Takes one blocker away. Returns true if the command became ready.
     fn unblock(&self) -> bool {
         // Whoever holds the last blocker is alone, and can spare the locked instruction.
         self.blockers.load(Ordering::Acquire) == 1
             || self.blockers.fetch_sub(1, Ordering::AcqRel) == 1
     }
 
+    /// Runs the payload, unless a dependency has failed, and drops it.
     fn execute(&self, runner: &Runner) -> Option<Failure> {
-        let mut links = lock(&self.links);
-        let work = links.work.take();
-        if self.doomed.load(Ordering::Relaxed) {
+        let mut links = self.links.lock();
+        let mut payload = links.payload.take()?;
+        if self.dependency_failed.load(Ordering::Relaxed) {
             drop(links);
             return Some(Failure::Dependency);
         }
@@ -278,10 +314,20 @@ impl Event {
         if self.stage() == Stage::Queued {
             self.advance(&mut links, Stage::Submitted);
         }
-        self.advance(&mut links, Stage::Running);
-        drop(links);
-        let mut work = work?;
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(runner)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if let Payload::Work(work) = &mut payload
+                && work.needs_preparing()
+            {
+                drop(links);
+                if let Some(better) = work.prepare() {
+                    *work = better;
+                }
+                links = self.links.lock();
+            }
+            self.advance(&mut links, Stage::Running);
+            drop(links);
+            payload.run(runner)
+        }));
         let failure = outcome.unwrap_or_else(|_| Err(PoolError::Panicked.into())).err()?;
         report_error(Some(self.context()), &format!("a command failed: {failure}"));
         self.queue()?.record_failure(failure.clone());
@@ -295,15 +341,15 @@ impl Object<Event> {
         if let Some(mut links) = earlier.links_unless_ended() {
             self.blockers.fetch_add(1, Ordering::Relaxed);
             links.successors.push((Arc::clone(self), edge));
-        } else if edge == Edge::Need && earlier.failed.load(Ordering::Acquire) {
-            self.doomed.store(true, Ordering::Relaxed);
+        } else if edge == Edge::WaitList && earlier.failed.load(Ordering::Acquire) {
+            self.dependency_failed.store(true, Ordering::Relaxed);
         }
     }
 
-    /// Lets the command run once `gate`, and all that it follows, has ended.
-    pub(crate) fn release(self: &Arc<Self>, gate: Option<&Ref<Event>>) {
-        match gate.and_then(|gate| gate.links_unless_ended()) {
-            // The gate takes over the blocker that the command began with.
+    /// Lets the command run once `barrier`, and all that it follows, has ended.
+    pub(crate) fn release(self: &Arc<Self>, barrier: Option<&Ref<Event>>) {
+        match barrier.and_then(|barrier| barrier.links_unless_ended()) {
+            // The barrier takes over the blocker that the command began with.
             Some(mut links) => links.successors.push((Arc::clone(self), Edge::Order)),
             None if self.unblock() => self.submit(self.small),
             None => {}
@@ -312,7 +358,7 @@ impl Object<Event> {
 
     fn submit(self: &Arc<Self>, small: bool) {
         if let Some(queue) = self.queue() {
-            self.advance(&mut lock(&self.links), Stage::Submitted);
+            self.advance(&mut self.links.lock(), Stage::Submitted);
             queue.device.pool.submit(Task { small, ..Arc::clone(self).into_task() });
         }
     }
@@ -327,7 +373,7 @@ impl Runnable for Object<Event> {
     fn run(self: Arc<Self>, runner: &Runner) -> Option<Task> {
         // The work, and its hold on memory objects, is gone before anyone sees the end.
         let failure = self.execute(runner);
-        self.end(lock(&self.links), failure)
+        self.end(self.links.lock(), failure)
     }
 }
 

@@ -3,4 +3,6 @@
 mod batch;
 pub mod error;
 pub mod event;
+#[cfg(all(test, feature = "model-check"))]
+mod interleavings;
 pub mod queue;

@@ -1,70 +1,38 @@
 //! Command queues, which turn their ordering rules into edges of the command graph.
 
-use std::sync::atomic::{AtomicBool, Ordering, fence};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
-
-use smallbox::space::S8;
-use smallbox::{SmallBox, smallbox};
+use std::sync::{Arc, Weak};
 
 use super::batch::Batch;
 use super::error::Failure;
-use super::event::{Edge, Event, Place};
+use super::event::{Edge, Event, Payload, Place};
 use crate::devices::Device;
-use crate::devices::cpu::pool::{PoolError, Runner};
-use crate::object::{Object, Ref};
+use crate::devices::cpu::pool::PoolError;
+use crate::object::{Object, Ref, WeakList};
 use crate::runtime::objects::callbacks;
-use crate::runtime::objects::context::Context;
-use crate::sync::lock;
+use crate::runtime::{Command, Context, Work};
+use crate::sync::atomic::{AtomicBool, Ordering, fence};
+use crate::sync::{Guard, Lock, rank};
 
-/// Runs once, on a worker or on a thread that waits for it, and owns all that it uses. That of a
-/// launch fits inside its event, which saves an allocation.
-pub type Work = SmallBox<dyn FnMut(&Runner) -> Result<(), Failure> + Send, S8>;
-
-pub struct Command {
-    /// What the API calls this kind of command.
-    pub label: u32,
-    pub work: Option<Work>,
-    /// Expected to take less time than waking a thread does, some tens of microseconds. It is
-    /// left for the thread that will wait for it, and starts a little later if none comes.
-    pub small: bool,
-    /// Also on an out-of-order queue, it waits for all earlier commands.
-    pub follows_all: bool,
-    /// Also on an out-of-order queue, all later commands wait for it.
-    pub precedes_all: bool,
-}
-
-impl Command {
-    #[inline]
-    pub fn new(
-        label: u32,
-        small: bool,
-        work: impl FnOnce(&Runner) -> Result<(), Failure> + Send + 'static,
-    ) -> Self {
-        let mut work = Some(work);
-        let once = move |runner: &Runner| work.take().map_or(Ok(()), |work| work(runner));
-        Self { work: Some(smallbox!(once)), small, ..Self::empty(label) }
-    }
-
-    /// A command that only takes its place in the order.
-    pub fn empty(label: u32) -> Self {
-        Self { label, work: None, small: true, follows_all: false, precedes_all: false }
-    }
-}
-
+/// The properties of a queue that change how it runs commands.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Mode {
+    /// Only wait lists, markers and barriers order its commands.
     pub out_of_order: bool,
+    /// Its events record their times.
     pub profiling: bool,
 }
 
+/// A command queue.
 pub struct Queue {
+    /// The context that it belongs to.
     pub context: Ref<Context>,
+    /// The device whose threads run its commands.
     pub device: Ref<Device>,
-    /// As the application gave them.
+    /// Its list of properties, as the application gave it.
     pub properties: Vec<u64>,
-    order: Mutex<Order>,
+    order: Lock<Order, rank::QueueOrder>,
     /// The first command that failed by itself since the application last heard of one.
-    unreported: Mutex<Option<Failure>>,
+    unreported: Lock<Option<Failure>, rank::Leaf>,
     has_unreported: AtomicBool,
 }
 
@@ -73,14 +41,15 @@ pub struct Queue {
 struct Order {
     mode: Mode,
     enqueued: u64,
-    /// The latest command that all later ones wait for.
-    gate: Weak<Object<Event>>,
-    /// Commands that no later one is known to wait for, apart from the gate.
-    loose: Vec<Weak<Object<Event>>>,
-    /// That of the latest command, unless something waits for it.
+    /// The latest command that all later ones wait for. On an in-order queue, that is each one.
+    barrier: Weak<Object<Event>>,
+    /// The commands that no later one is known to wait for, apart from the barrier.
+    unordered: WeakList<Event>,
+    /// The batch of the latest command, unless something waits for it.
     batch: Option<Arc<Batch>>,
 }
 
+/// Returns the event unless it has ended.
 fn unfinished(event: &Weak<Object<Event>>) -> Option<Ref<Event>> {
     let event = event.upgrade().filter(|event| !event.has_ended());
     // A failed upgrade does not by itself order this thread after the command's writes.
@@ -89,6 +58,7 @@ fn unfinished(event: &Weak<Object<Event>>) -> Option<Ref<Event>> {
 }
 
 impl Queue {
+    /// Makes an empty queue, and lists it in its context.
     pub fn new(
         context: Ref<Context>,
         device: Ref<Device>,
@@ -99,130 +69,152 @@ impl Queue {
             context,
             device,
             properties,
-            order: Mutex::new(Order { mode, ..Order::default() }),
-            unreported: Mutex::default(),
+            order: Lock::new(Order { mode, ..Order::default() }),
+            unreported: Lock::default(),
             has_unreported: AtomicBool::new(false),
         });
         queue.context.add_queue(&queue);
         queue
     }
 
+    /// Returns the mode that the next command gets.
     pub fn mode(&self) -> Mode {
-        lock(&self.order).mode
+        self.order.lock().mode
     }
 
+    /// Changes the mode for later commands.
     pub fn set_mode(&self, mode: Mode) {
-        lock(&self.order).mode = mode;
+        self.order.lock().mode = mode;
     }
 
     /// Has the workers start on small commands too.
     pub fn flush(&self) {
-        self.device.pool.urge();
+        self.device.pool.flush();
     }
 
+    /// Returns the number by which the pool tells this queue's tasks from others.
     pub(crate) fn stream(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
 
     pub(crate) fn record_failure(&self, failure: Failure) {
-        lock(&self.unreported).get_or_insert(failure);
+        self.unreported.lock().get_or_insert(failure);
         self.has_unreported.store(true, Ordering::Release);
     }
 
-    /// Gives a failure once, so that a program that asks for no events still hears of it.
+    /// Returns each failure once, so that a program that asks for no events still hears of it.
     pub fn take_failure(&self) -> Result<(), Failure> {
         if !self.has_unreported.load(Ordering::Acquire) {
             return Ok(());
         }
         self.has_unreported.store(false, Ordering::Relaxed);
-        lock(&self.unreported).take().map_or(Ok(()), Err)
+        self.unreported.lock().take().map_or(Ok(()), Err)
+    }
+}
+
+/// A command that has its place in a queue. It is held back until it is released, so that it can
+/// be given more to wait for.
+#[must_use]
+pub(crate) struct Staged {
+    pub event: Ref<Event>,
+    barrier: Option<Ref<Event>>,
+}
+
+impl Staged {
+    /// Makes the command wait for these events, and fail if one of them does.
+    #[inline]
+    pub fn require(&self, wait_list: &[Ref<Event>]) {
+        wait_list.iter().for_each(|earlier| self.event.follow(earlier, Edge::WaitList));
+    }
+
+    /// Lets the command run once all that it waits for has ended, and returns its event.
+    #[inline]
+    pub fn release(self) -> Ref<Event> {
+        self.event.release(self.barrier.as_ref());
+        self.event
     }
 }
 
 impl Object<Queue> {
-    /// The command runs after `needs` and fails if one of them does.
+    /// Enqueues a command that runs after the events of `wait_list`, and fails if one of them does.
     pub fn enqueue(
         self: &Arc<Self>,
         command: Command,
-        needs: &[Ref<Event>],
+        wait_list: &[Ref<Event>],
     ) -> Result<Ref<Event>, PoolError> {
-        self.device.pool.start()?;
-        let mut order = lock(&self.order);
-        order.batch = None;
-        Ok(self.append(order, command, needs))
+        let staged = self.stage(command)?;
+        staged.require(wait_list);
+        Ok(staged.release())
     }
 
-    /// For a command that needs no event, and whose own event nobody wants.
+    #[inline]
+    pub(crate) fn stage(self: &Arc<Self>, command: Command) -> Result<Staged, PoolError> {
+        self.device.pool.start()?;
+        let mut order = self.order.lock();
+        order.batch = None;
+        Ok(self.append(order, command, Payload::Work))
+    }
+
+    /// Enqueues a command that has no wait list, and whose event nobody wants.
     #[inline]
     pub fn enqueue_unwatched(self: &Arc<Self>, mut command: Command) -> Result<(), PoolError> {
         self.device.pool.start()?;
-        let mut order = lock(&self.order);
-        let is_in_stream =
-            command.small && !order.mode.out_of_order && order.gate.strong_count() > 0;
-        if is_in_stream && order.batch.as_ref().is_some_and(|batch| batch.take_on(&mut command)) {
+        let mut order = self.order.lock();
+        let can_merge =
+            command.small && !order.mode.out_of_order && order.barrier.strong_count() > 0;
+        if can_merge && order.batch.as_ref().is_some_and(|it| it.try_append(&mut command.work)) {
             self.device.pool.note_backlog(true);
             return Ok(());
         }
-        order.batch = None;
-        if let Some(work) = command.work.take_if(|_| is_in_stream) {
-            let (batch, whole) = Batch::beginning_with(command.label, work);
-            (order.batch, command) = (Some(batch), whole);
-        }
-        self.append(order, command, &[]);
+        let batch = can_merge.then(|| Arc::new(Batch::new(std::mem::take(&mut command.work))));
+        order.batch.clone_from(&batch);
+        let payload = |work| batch.map_or(Payload::Work(work), Payload::Batch);
+        self.append(order, command, payload).release();
         Ok(())
     }
 
+    #[inline]
     fn append(
         self: &Arc<Self>,
-        mut order: MutexGuard<Order>,
+        mut order: Guard<Order>,
         command: Command,
-        needs: &[Ref<Event>],
-    ) -> Ref<Event> {
+        payload: impl FnOnce(Work) -> Payload,
+    ) -> Staged {
+        let Command { command_type, work, small, follows_all, precedes_all } = command;
         let in_order = !order.mode.out_of_order;
-        let follows_all = in_order || command.follows_all;
+        let follows_all = in_order || follows_all;
         let place = Place { position: order.enqueued, follows_all, profiled: order.mode.profiling };
         order.enqueued += 1;
-        let event =
-            Event::command(Arc::clone(self), command.label, place, command.small, command.work);
+        let event = Event::command(Arc::clone(self), command_type, place, small, payload(work));
 
-        let gate = unfinished(&order.gate);
-        if gate.is_some() {
-            self.device.pool.note_backlog(command.small);
+        let barrier = unfinished(&order.barrier);
+        if barrier.is_some() {
+            self.device.pool.note_backlog(small);
         }
-        if follows_all && !order.loose.is_empty() {
-            let loose = order.loose.drain(..).filter_map(|earlier| unfinished(&earlier));
-            loose.for_each(|earlier| event.follow(&earlier, Edge::Order));
+        if follows_all && !order.unordered.is_empty() {
+            let unordered = order.unordered.drain().filter_map(|earlier| unfinished(&earlier));
+            unordered.for_each(|earlier| event.follow(&earlier, Edge::Order));
         }
-        if in_order || command.precedes_all {
-            order.gate = Arc::downgrade(&event);
+        if in_order || precedes_all {
+            order.barrier = Arc::downgrade(&event);
         } else {
-            if order.loose.len() == order.loose.capacity() {
-                order.loose.retain(|earlier| unfinished(earlier).is_some());
-                // Room for as many again keeps the pruning linear.
-                let kept = order.loose.len();
-                order.loose.reserve(kept);
-            }
-            order.loose.push(Arc::downgrade(&event));
+            order.unordered.push(&event, |earlier| unfinished(earlier).is_some());
         }
-        drop(order);
-
-        needs.iter().for_each(|needed| event.follow(needed, Edge::Need));
-        event.release(gate.as_ref());
-        event
+        Staged { event, barrier }
     }
 
     /// Blocks until all commands enqueued so far have ended.
     pub fn finish(self: &Arc<Self>) -> Result<(), PoolError> {
-        let mut order = lock(&self.order);
+        let mut order = self.order.lock();
         order.batch = None;
-        let (gate, has_loose) = (unfinished(&order.gate), !order.loose.is_empty());
+        let (barrier, has_unordered) = (unfinished(&order.barrier), !order.unordered.is_empty());
         drop(order);
-        if has_loose {
+        if has_unordered {
             self.enqueue(Command { follows_all: true, ..Command::empty(0) }, &[])?.wait();
-        } else if let Some(gate) = gate {
-            gate.wait();
+        } else if let Some(barrier) = barrier {
+            barrier.wait();
         } else {
-            callbacks::settle();
+            callbacks::wait_for_posted();
         }
         Ok(())
     }

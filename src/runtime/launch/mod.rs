@@ -1,4 +1,10 @@
-//! Kernel launches. A [`Plan`] is made when one is enqueued, and says how it will run.
+//! Kernel launches, in three steps.
+//!
+//! | Step | Does | When |
+//! |---|---|---|
+//! | `snapshot.rs` | checks the range and copies the arguments | at enqueue, under the kernel's lock |
+//! | `plan.rs` | chooses code, groups and threads; may wait for the compiler | at enqueue, with no lock held |
+//! | `run.rs` | runs the groups and times them | on the pool, any number of times |
 
 mod arguments;
 mod host_call;
@@ -6,6 +12,7 @@ mod inspected;
 mod plan;
 mod range;
 mod run;
+mod snapshot;
 
 use std::sync::Arc;
 
@@ -15,15 +22,17 @@ pub(crate) use self::host_call::host_call;
 use self::inspected::Inspected;
 pub(super) use self::plan::Plan;
 pub use self::range::Range;
-use super::graph::queue::Command;
-use super::objects::kernel::{Binding, Kernel};
+use self::snapshot::Snapshot;
+use super::objects::kernel::{Arguments, Binding, Kernel, State};
+use super::{Failure, Memory, Work};
+use crate::devices::cpu::pool::Runner;
 use crate::devices::{Device, limits};
 use crate::jit::toolchain::BuildFailure;
 use crate::object::Ref;
-use crate::sync::lock;
 use crate::tools;
 
-/// Each sentence follows the kernel's name.
+/// Why a launch is refused. Each sentence follows the kernel's name, and says what the case is.
+#[allow(missing_docs)]
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LaunchError {
     #[error("its program was not built for the queue's device")]
@@ -52,20 +61,121 @@ pub enum LaunchError {
     NoCode(#[from] BuildFailure),
 }
 
-impl Kernel {
-    /// The command that runs the kernel with its present arguments. If no code for it exists yet,
-    /// this waits for the compiler, so that the command's own time is that of the kernel.
+/// A planned launch, with the memory objects that it keeps alive.
+#[derive(Clone)]
+pub struct Launch {
+    plan: Arc<Plan>,
+    memory: SmallVec<[Ref<Memory>; 4]>,
+}
+
+impl Launch {
     #[inline]
-    pub fn launch(
+    pub(super) fn is_small(&self) -> bool {
+        self.plan.is_small()
+    }
+
+    /// Returns true if better code may have come since the plan was made, and could matter.
+    #[inline]
+    pub(super) fn needs_preparing(&self) -> bool {
+        self.plan.choice.better.is_some() && !self.is_small()
+    }
+
+    /// Runs on the thread that is about to run the launch, before its start is stamped. Returns the
+    /// launch with a new plan if better code has come, since the tiles and the pace belong to the code.
+    pub(super) fn prepare(&self) -> Option<Self> {
+        self.plan.choice.better_code()?;
+        let plan = Plan::new(self.plan.snapshot(), None).ok()?;
+        Some(Self { plan: Arc::new(plan), memory: self.memory.clone() })
+    }
+
+    #[inline]
+    pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        self.zero_new_memory(runner);
+        self.plan.run(runner)
+    }
+
+    #[inline]
+    fn zero_new_memory(&self, runner: &Runner) {
+        self.memory.iter().for_each(|memory| memory.zero_if_new(Some(runner)));
+    }
+}
+
+/// A launch, and what the tools have taken of its arguments.
+pub struct InspectedLaunch {
+    launch: Launch,
+    inspected: Inspected,
+}
+
+impl InspectedLaunch {
+    pub(super) fn is_small(&self) -> bool {
+        self.launch.is_small()
+    }
+
+    #[cold]
+    pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
+        self.launch.zero_new_memory(runner);
+        self.inspected.run(runner)
+    }
+}
+
+impl Kernel {
+    /// Returns the work that runs the kernel with its present arguments. If no code for it exists
+    /// yet, this waits for the compiler, so that the command's own time is that of the kernel.
+    #[inline]
+    pub fn launch(&self, device: &Ref<Device>, range: &Range) -> Result<Work, LaunchError> {
+        let Some(launch) = self.plan_launch(device, range)? else { return Ok(Work::Nothing) };
+        let Some(tools) = tools::tools() else { return Ok(Work::Launch(launch)) };
+        let arguments = self.state.lock().arguments.clone();
+        let inspected = Inspected::new(tools, self, &arguments, range, Arc::clone(&launch.plan));
+        Ok(Work::Inspected(Arc::new(InspectedLaunch { launch, inspected })))
+    }
+
+    /// Returns a launch that the tools do not see, or none if the range is empty.
+    #[inline]
+    pub(super) fn plan_launch(
         &self,
-        label: u32,
         device: &Ref<Device>,
         range: &Range,
-    ) -> Result<Command, LaunchError> {
+    ) -> Result<Option<Launch>, LaunchError> {
         let code = self.code_for(device).ok_or(LaunchError::NoExecutable)?;
         let threads = device.compute_units as u64;
-        let arguments = &mut *lock(&self.arguments);
-        let mut held = SmallVec::<[_; 4]>::new();
+        // Declared before the lock is taken, so that no object is deleted under it.
+        let mut memory = SmallVec::new();
+        let state = self.state.lock();
+        let State { arguments, revision, latest_plan } = &*state;
+        self.hold_memory(arguments, &mut memory)?;
+        if range.global.contains(&0) {
+            return Ok(None);
+        }
+        if let Some((planned_for, plan)) = latest_plan
+            && planned_for == revision
+            && plan.serves_again(code, range, threads)
+        {
+            return Ok(Some(Launch { plan: Arc::clone(plan), memory }));
+        }
+        let (snapshot, revision) = (Snapshot::take(code, arguments, range, threads)?, *revision);
+        drop(state);
+
+        let plan = Arc::new(Plan::new(snapshot, None).inspect_err(|error| {
+            if let LaunchError::NoCode(failure) = error {
+                self.program.add_to_log(failure);
+            }
+        })?);
+        if plan.is_small() {
+            let replaced = self.state.lock().latest_plan.replace((revision, Arc::clone(&plan)));
+            // A plan may be the last to hold some code, which is not unloaded under the lock.
+            drop(replaced);
+        }
+        Ok(Some(Launch { plan, memory }))
+    }
+
+    /// Checks that every argument is set, and adds their memory objects to `held`.
+    #[inline]
+    fn hold_memory(
+        &self,
+        arguments: &Arguments,
+        held: &mut SmallVec<[Ref<Memory>; 4]>,
+    ) -> Result<(), LaunchError> {
         for (index, binding) in arguments.bindings.iter().enumerate() {
             let name = || self.signature().arguments[index].name.clone();
             match binding {
@@ -78,35 +188,10 @@ impl Kernel {
                 _ => {}
             }
         }
-        if range.global.contains(&0) {
-            return Ok(Command::empty(label));
-        }
-        let plan = match &arguments.plan {
-            Some(plan) if plan.serves_again(code, range) => Arc::clone(plan),
-            _ => {
-                let plan = Plan::new(code, arguments, range, threads).inspect_err(|error| {
-                    if let LaunchError::NoCode(failure) = error {
-                        self.program.add_to_log(failure);
-                    }
-                })?;
-                Arc::clone(arguments.plan.insert(Arc::new(plan)))
-            }
-        };
-        if let Some(tools) = tools::tools() {
-            let small = plan.is_small();
-            let launch = Inspected::new(tools, self, arguments, range, plan);
-            return Ok(Command::new(label, small, move |runner| {
-                let _held = held;
-                launch.run(runner)
-            }));
-        }
-        Ok(Command::new(label, plan.is_small(), move |runner| {
-            let _held = held;
-            plan.run(runner)
-        }))
+        Ok(())
     }
 
-    /// The local size that a launch gets if it names none.
+    /// Returns the local size that a launch gets if it names none.
     pub fn suggested_local_size(
         &self,
         device: &Ref<Device>,
@@ -114,7 +199,7 @@ impl Kernel {
     ) -> Result<[u64; 3], LaunchError> {
         let signature = self.code_for(device).ok_or(LaunchError::NoExecutable)?.signature();
         let is_unset = |binding: &Binding| matches!(binding, Binding::Unset);
-        if let Some(index) = lock(&self.arguments).bindings.iter().position(is_unset) {
+        if let Some(index) = self.state.lock().arguments.bindings.iter().position(is_unset) {
             return Err(LaunchError::Unset(index, signature.arguments[index].name.clone()));
         }
         range.count_items()?;

@@ -1,18 +1,18 @@
-//! The decisions about a launch: its code, its groups, and how many threads it is worth.
+//! The second step of a launch, its decisions: its code, its groups, and how many threads it is worth.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use ferrocl_abi::protocol::Tiling;
 use ferrocl_abi::specialization::{GroupShape, SMALL_ID_LIMIT, Specialization};
 
-use super::{LaunchError, Range, host_call};
+use super::{LaunchError, Range, Snapshot, host_call};
 use crate::devices::cpu::execution::Call;
 use crate::devices::cpu::geometry::{self, Grid, volume};
 use crate::devices::limits;
 use crate::jit::tiers::{Choice, optimizing_cycles};
-use crate::runtime::objects::kernel::Arguments;
 use crate::runtime::objects::program::KernelCode;
+use crate::sync::assert_no_lock_held;
 
 /// A launch of fewer nanoseconds than this is over before a second thread could help.
 pub(super) const ALONE: u64 = 12_000;
@@ -24,14 +24,21 @@ const CYCLES_PER_NANOSECOND: u64 = 3;
 /// With fewer nanoseconds of quick work ahead, a thread never waits for the optimizer.
 pub(super) const WORTH_WAITING: u64 = 150_000_000;
 
+/// How a launch will run. Running it changes only its statistics.
 pub struct Plan {
     pub(super) kernel: Arc<KernelCode>,
     range: Range,
     pub(super) items: u64,
+    threads: u64,
+    of_arguments: Specialization,
     pub(super) choice: Choice,
     pub(super) call: Call,
     pub(super) grid: Grid,
     pub(super) pace: Pace,
+    /// The nanoseconds, summed over threads, that it was cut for.
+    expected: Option<u64>,
+    /// The nanoseconds of its latest timed run, or zero.
+    pub(super) measured: AtomicU64,
     pub(super) runs: AtomicU32,
 }
 
@@ -46,16 +53,13 @@ pub(super) enum Pace {
 }
 
 impl Plan {
-    pub(super) fn new(
-        kernel: &Arc<KernelCode>,
-        arguments: &Arguments,
-        range: &Range,
-        threads: u64,
-    ) -> Result<Self, LaunchError> {
+    /// Chooses code, and waits for the compiler if there is none. `measured` is the nanoseconds that
+    /// this very launch took before, if it has run.
+    pub(super) fn new(snapshot: Snapshot, measured: Option<u64>) -> Result<Self, LaunchError> {
+        assert_no_lock_held("a launch is planned");
+        let Snapshot { kernel, range, items, threads, block, local_bytes, facts: of_arguments } =
+            snapshot;
         let signature = kernel.signature();
-        let items = range.count_items()?;
-        range.check_local_size(signature)?;
-        let (block, local_bytes) = arguments.lay_out(signature)?;
         let globals = kernel.globals_address()?;
 
         let cut_for = |chunks_per_thread, tiling| {
@@ -69,7 +73,6 @@ impl Plan {
         } else {
             range.local_size(signature, threads)
         };
-        let of_arguments = arguments.facts(items);
         let facts = Specialization {
             groups: match !is_free && range.is_divided_by(local) {
                 true => GroupShape::Exact(local.map(|size| size as u32)),
@@ -79,13 +82,14 @@ impl Plan {
             zero_offset: range.offset == [0; 3],
             // A program's variables may hold pointers from earlier launches.
             disjoint: of_arguments.disjoint && globals == 0,
-            ..of_arguments
+            ..of_arguments.clone()
         };
         let choice = kernel.tiers.choose(facts, items, &block)?;
 
         let code = &choice.code().facts;
         let guess = || items.saturating_mul(code.item_cost) / CYCLES_PER_NANOSECOND;
-        let time = kernel.tiers.predict_nanoseconds(items).or((!code.has_loops).then(guess));
+        let predicted = measured.or_else(|| kernel.tiers.predict_nanoseconds(items));
+        let time = predicted.or((!code.has_loops).then(guess));
         let chunks_per_thread = time.map_or(MOST_CHUNKS_PER_THREAD, |time| {
             (time / threads / CHUNK).clamp(LEAST_CHUNKS_PER_THREAD, MOST_CHUNKS_PER_THREAD)
         });
@@ -108,16 +112,66 @@ impl Plan {
             return Err(LaunchError::PrivateMemory(private_bytes));
         }
         let call = Call { arguments: block, globals, local_bytes, host_call };
-        let (kernel, runs) = (Arc::clone(kernel), AtomicU32::new(0));
-        Ok(Self { kernel, range: *range, items, choice, call, grid, pace, runs })
+        Ok(Self {
+            kernel,
+            range,
+            items,
+            threads,
+            of_arguments,
+            choice,
+            call,
+            grid,
+            pace,
+            expected: time,
+            measured: AtomicU64::new(0),
+            runs: AtomicU32::new(0),
+        })
     }
 
-    /// Only for a small launch is making a plan a cost worth saving.
+    /// Returns what the plan was made from, for making another.
+    pub(super) fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            kernel: Arc::clone(&self.kernel),
+            range: self.range,
+            items: self.items,
+            threads: self.threads,
+            block: self.call.arguments.clone(),
+            local_bytes: self.call.local_bytes,
+            facts: self.of_arguments.clone(),
+        }
+    }
+
+    /// Returns the nanoseconds of its latest timed run.
+    pub(super) fn measured(&self) -> Option<u64> {
+        Some(self.measured.load(Relaxed)).filter(|&time| time > 0)
+    }
+
+    /// Returns true if a plan that is kept for many runs should be made again: better code has
+    /// come, or the launch takes far more or less time than it was cut for.
     #[inline]
-    pub(super) fn serves_again(&self, kernel: &Arc<KernelCode>, range: &Range) -> bool {
+    pub(super) fn is_outdated(&self) -> bool {
+        let is_far_off = |measured: u64| {
+            self.expected.is_none_or(|expected| {
+                let (shorter, longer) = (expected.min(measured), expected.max(measured));
+                longer >= ALONE && longer / 2 > shorter
+            })
+        };
+        self.choice.better_code().is_some() || self.measured().is_some_and(is_far_off)
+    }
+
+    /// Returns true if the plan suits another launch with the same arguments. Only for a small launch
+    /// is making a plan a cost worth saving.
+    #[inline]
+    pub(super) fn serves_again(
+        &self,
+        kernel: &Arc<KernelCode>,
+        range: &Range,
+        threads: u64,
+    ) -> bool {
         self.is_small()
             && Arc::ptr_eq(&self.kernel, kernel)
             && self.range == *range
+            && self.threads == threads
             && self.choice.better_code().is_none()
             && kernel.tiers.predict_nanoseconds(self.items).is_none_or(|time| time < ALONE)
     }

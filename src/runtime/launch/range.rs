@@ -7,16 +7,21 @@ use crate::devices::cpu::geometry::{self, Grid, volume};
 use crate::devices::limits;
 use crate::runtime::objects::kernel::group_size_limit;
 
-/// Unused dimensions have a size of 1 and an offset of 0.
+/// An ND-range. Unused dimensions have a size of 1 and an offset of 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
+    /// From 1 to 3.
     pub dimensions: u64,
+    /// The global id of the first work-item.
     pub offset: [u64; 3],
+    /// The number of work-items.
     pub global: [u64; 3],
+    /// The size of a group, or none if the choice is the driver's.
     pub local: Option<[u64; 3]>,
 }
 
 impl Range {
+    /// A single work-item.
     pub const TASK: Self =
         Self { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
 

@@ -88,6 +88,7 @@ impl Plan {
         }
         let busy = run.busy.into_inner();
         self.kernel.tiers.record(self.items, busy);
+        self.measured.store(busy, Relaxed);
         if let Some(better) = &self.choice.better {
             better.note_launch(busy.saturating_sub(run.told.into_inner()));
         }
@@ -106,7 +107,7 @@ impl Plan {
 }
 
 impl Run<'_> {
-    /// Runs groups on this thread while the launch is as small as predicted. Gives their number.
+    /// Runs groups on this thread while the launch is as small as predicted. Returns their number.
     #[inline]
     fn begin_alone(&self) -> Result<u64, Failure> {
         let (plan, groups) = (self.plan, self.plan.groups());

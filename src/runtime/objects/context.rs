@@ -1,29 +1,34 @@
 //! Contexts.
 
-use std::sync::{Arc, Mutex, Weak};
-
 use super::callbacks::{Destructors, call_application};
 use super::shared_memory::SharedMemory;
 use crate::config::{CONFIG, LogLevel};
 use crate::devices::Device;
-use crate::object::{Object, Ref};
+use crate::object::{Object, Ref, WeakList};
 use crate::process::announce;
 use crate::runtime::graph::queue::Queue;
-use crate::sync::lock;
+use crate::sync::{Lock, rank};
 
+/// Hears the sentence of each error.
 pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
 
+/// A context.
 pub struct Context {
+    /// Its devices, each once.
     pub devices: Vec<Ref<Device>>,
-    /// As the application gave them.
+    /// Its list of properties, as the application gave it.
     pub properties: Vec<isize>,
+    /// The application's callback for errors.
     pub on_error: Option<ErrorCallback>,
+    /// Its SVM and USM allocations.
     pub shared_memory: SharedMemory,
+    /// What to call when it is deleted.
     pub destructors: Destructors,
-    queues: Mutex<Vec<Weak<Object<Queue>>>>,
+    queues: Lock<WeakList<Queue>, rank::Leaf>,
 }
 
 impl Context {
+    /// Makes a context with no queues and no memory.
     pub fn new(
         devices: Vec<Ref<Device>>,
         properties: Vec<isize>,
@@ -35,32 +40,31 @@ impl Context {
             on_error,
             shared_memory: SharedMemory::default(),
             destructors: Destructors::default(),
-            queues: Mutex::default(),
+            queues: Lock::default(),
         })
     }
 
     pub(crate) fn add_queue(&self, queue: &Ref<Queue>) {
-        let mut queues = lock(&self.queues);
-        queues.retain(|queue| queue.strong_count() > 0);
-        queues.push(Arc::downgrade(queue));
+        self.queues.lock().push(queue, |earlier| earlier.strong_count() > 0);
     }
 
-    /// Those that the application released too, while they have commands.
+    /// Returns its queues, and those that the application released while they had commands.
     pub fn queues(&self) -> Vec<Ref<Queue>> {
-        lock(&self.queues).iter().filter_map(Weak::upgrade).collect()
+        self.queues.lock().live()
     }
 
-    /// The largest allocation that some device allows.
+    /// Returns the size of the largest allocation that some device allows.
     pub fn max_allocation_bytes(&self) -> usize {
         self.devices.iter().map(|device| device.max_allocation_bytes()).max().unwrap_or(0) as usize
     }
 
+    /// Returns true if it was made with this very device.
     pub fn has_device(&self, device: &Ref<Device>) -> bool {
         self.devices.contains(device)
     }
 }
 
-/// Tells of an error: to the context's callback, and to standard error under `FERROCL_LOG=error`.
+/// Reports an error to the context's callback, and to standard error under `FERROCL_LOG=error`.
 pub fn report_error(context: Option<&Context>, sentence: &str) {
     if *CONFIG.log >= LogLevel::Error {
         announce(sentence);

@@ -1,7 +1,7 @@
 //! Kernel objects: a kernel of a program, and the arguments that have been set.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use ferrocl_abi::signature::{Argument, KernelSignature};
 use ferrocl_abi::specialization::Fixed;
@@ -12,27 +12,33 @@ use crate::devices::cpu::geometry::volume;
 use crate::devices::{Device, limits};
 use crate::object::{Object, Ref};
 use crate::runtime::launch::Plan;
-use crate::sync::lock;
+use crate::sync::{Lock, rank};
 
+/// Why a kernel object cannot be made.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum KernelError {
+    /// No device has a successful build.
     #[error("the program has not been built into an executable")]
     NoExecutable,
+    /// No kernel has this name.
     #[error("the program has no kernel `{0}`")]
     NoSuchKernel(String),
+    /// The builds disagree about this kernel.
     #[error("kernel `{0}` has other arguments on one device than on another")]
     Differs(String),
 }
 
 /// What the application gives for an argument.
 pub enum Value<'a> {
-    /// Of the argument's size.
+    /// A value of the argument's size.
     Bytes(&'a [u8]),
+    /// A sampler's bits.
     Sampler(u64),
     /// A buffer or an image.
     Memory(&'a Ref<Memory>),
     /// Null, or any address in the process.
     Address(usize),
+    /// The size of a `local` argument.
     LocalBytes(u64),
 }
 
@@ -49,32 +55,44 @@ pub(crate) enum Binding {
         span: Range<usize>,
         format: Option<Fixed>,
     },
-    /// With the size of the allocation that it points into, if that is known.
+    /// A pointer, with the size of the allocation that it points into, if that is known.
     Address(Option<usize>),
     Local(u64),
 }
 
+/// The arguments of a kernel object: their bytes, and a binding for each.
 #[derive(Clone)]
 pub(crate) struct Arguments {
     pub block: Vec<u8>,
     pub bindings: Vec<Binding>,
     /// The application has said that the kernel follows pointers that it finds in memory.
     pub reaches_further: bool,
-    /// That of the latest launch, until an argument changes.
-    pub plan: Option<Arc<Plan>>,
 }
 
+/// What calls on a kernel object change.
+#[derive(Clone)]
+pub(crate) struct State {
+    pub arguments: Arguments,
+    /// Counts the changes to the arguments.
+    pub revision: u64,
+    /// The plan of the latest launch, and the revision that it was made for.
+    pub latest_plan: Option<(u64, Arc<Plan>)>,
+}
+
+/// A kernel object.
 pub struct Kernel {
+    /// The program that it is from.
     pub program: Ref<Program>,
-    /// One for each of the program's devices.
+    /// Its code for each of the program's devices.
     code: Vec<Option<Arc<KernelCode>>>,
-    /// One of those, for what they have in common.
+    /// The code for one device, for what they have in common.
     any: Arc<KernelCode>,
-    pub(crate) arguments: Mutex<Arguments>,
+    pub(crate) state: Lock<State, rank::KernelState>,
     attachment: Arc<()>,
 }
 
 impl Kernel {
+    /// Makes an object for the kernel `name`, with no argument set.
     pub fn new(program: &Ref<Program>, name: &str) -> Result<Ref<Self>, KernelError> {
         let (code, attachment) = program.with_builds(|builds| {
             builds.iter().find_map(|build| build.executable()).ok_or(KernelError::NoExecutable)?;
@@ -87,36 +105,38 @@ impl Kernel {
         if code.iter().flatten().any(|other| other.signature().arguments != signature.arguments) {
             return Err(KernelError::Differs(name.into()));
         }
-        let arguments = Mutex::new(Arguments {
+        let arguments = Arguments {
             block: vec![0; signature.argument_bytes as usize],
             bindings: vec![Binding::Unset; signature.arguments.len()],
             reaches_further: false,
-            plan: None,
-        });
-        Ok(Object::new(Self { program: program.clone(), code, any, arguments, attachment }))
+        };
+        let state = Lock::new(State { arguments, revision: 0, latest_plan: None });
+        Ok(Object::new(Self { program: program.clone(), code, any, state, attachment }))
     }
 
+    /// Makes another object with the same arguments.
     pub fn duplicate(&self) -> Ref<Self> {
         Object::new(Self {
             program: self.program.clone(),
             code: self.code.clone(),
             any: Arc::clone(&self.any),
-            arguments: Mutex::new(lock(&self.arguments).clone()),
+            state: Lock::new(self.state.lock().clone()),
             attachment: Arc::clone(&self.attachment),
         })
     }
 
+    /// Returns the kernel's name, arguments and attributes.
     pub fn signature(&self) -> &KernelSignature {
         self.any.signature()
     }
 
-    /// None if the program was not built for this device.
+    /// Returns its code, or none if the program was not built for this device.
     #[inline]
     pub fn code_for(&self, device: &Ref<Device>) -> Option<&Arc<KernelCode>> {
         self.program.serving_indices(device).find_map(|index| self.code[index].as_ref())
     }
 
-    /// `value` must be of the argument's kind.
+    /// Sets an argument. `value` must be of the argument's kind.
     pub fn set(&self, index: usize, value: Value) {
         let number;
         let word = |value: usize| value.to_ne_bytes();
@@ -147,31 +167,32 @@ impl Kernel {
             Value::LocalBytes(size) => (&[0; 8], Binding::Local(size)),
         };
         let offset = self.signature().arguments[index].offset as usize;
-        let arguments = &mut *lock(&self.arguments);
+        let State { arguments, revision, .. } = &mut *self.state.lock();
         let slot = &mut arguments.block[offset..][..bytes.len()];
         if slot != bytes || !arguments.bindings[index].is_same(&binding) {
             slot.copy_from_slice(bytes);
             arguments.bindings[index] = binding;
-            arguments.plan = None;
+            *revision += 1;
         }
     }
 
     /// Notes that the kernel reaches memory through pointers that are not its arguments.
     pub fn note_indirect_access(&self) {
-        let mut arguments = lock(&self.arguments);
-        (arguments.reaches_further, arguments.plan) = (true, None);
+        let State { arguments, revision, .. } = &mut *self.state.lock();
+        *revision += u64::from(!arguments.reaches_further);
+        arguments.reaches_further = true;
     }
 
-    /// With the `local` arguments that have been set.
+    /// Returns the size of its local memory, with the `local` arguments that have been set.
     pub fn local_bytes(&self, signature: &KernelSignature) -> u64 {
         let size = |binding: &Binding| if let Binding::Local(size) = binding { *size } else { 0 };
-        let arguments = lock(&self.arguments);
+        let arguments = &self.state.lock().arguments;
         arguments.bindings.iter().map(size).fold(signature.local_bytes, u64::saturating_add)
     }
 }
 
 impl Arguments {
-    /// The value of a pointer argument.
+    /// Returns the value of a pointer argument.
     pub fn address(&self, argument: &Argument) -> usize {
         let bytes = self.block[argument.offset as usize..].first_chunk();
         bytes.map_or(0, |&bytes| usize::from_ne_bytes(bytes))
@@ -192,7 +213,7 @@ impl Binding {
     }
 }
 
-/// The most work-items that a group of this kernel may have.
+/// Returns the most work-items that a group of this kernel may have.
 pub fn group_size_limit(signature: &KernelSignature) -> u64 {
     let device_limit = limits::GROUP_SIZE as u64;
     match signature.required_group_size {

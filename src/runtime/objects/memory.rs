@@ -1,30 +1,38 @@
 //! Buffers and images. Each is a range of host memory that never moves.
 
-use std::sync::Mutex;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use super::callbacks::Destructors;
 use super::context::Context;
 use super::image::Image;
 use crate::devices::cpu::allocation::Allocation;
+use crate::devices::cpu::pool::Runner;
 use crate::object::{Object, Ref};
-use crate::sync::lock;
+use crate::runtime::zeroing::{self, Staleness};
+use crate::sync::{Lock, rank};
 
 /// What one side may do with a memory object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
+    /// It may read the object.
     pub read: bool,
+    /// It may write the object.
     pub write: bool,
 }
 
 /// How the application asked for a memory object.
 #[derive(Clone, Debug)]
 pub struct Usage {
+    /// What kernels may do.
     pub kernel: Access,
+    /// What reads, writes and maps may do.
     pub host: Access,
     /// The application may ask for its address and give that to kernels.
     pub has_device_address: bool,
-    /// As the API reports them.
+    /// Its flags, as the API reports them.
     pub flags: u64,
+    /// Its list of properties, as the application gave it.
     pub properties: Vec<u64>,
 }
 
@@ -35,6 +43,8 @@ pub struct HostMemory {
 }
 
 impl HostMemory {
+    /// Wraps the application's memory.
+    ///
     /// # Safety
     ///
     /// The `size` bytes at `address` stay valid for as long as the result exists.
@@ -53,22 +63,35 @@ pub enum Storage {
     View(Ref<Memory>, usize),
 }
 
+/// A buffer or an image.
 pub struct Memory {
-    /// First, so that they run while a parent and the context still exist.
+    /// What to call when it is deleted. First, so that they run while a parent and the context still exist.
     pub destructors: Destructors,
+    /// Where its bytes are.
     pub storage: Storage,
+    /// The context that it belongs to.
     pub context: Ref<Context>,
+    /// How the application asked for it.
     pub usage: Usage,
-    /// Of the first byte.
+    /// The address of the first byte. Nothing uses the bytes before [`Memory::zero_if_new`].
     pub address: usize,
+    /// Its size in bytes.
     pub size: usize,
-    /// None for a buffer.
+    /// Its format and layout, or none for a buffer.
     pub image: Option<Image>,
-    /// The addresses that the application has mapped, once for each time.
-    mapped: Mutex<Vec<usize>>,
+    staleness: Staleness,
+    maps: Lock<Maps, rank::Leaf>,
+}
+
+/// The maps of an object that are open.
+#[derive(Default)]
+struct Maps {
+    by_address: HashMap<usize, usize>,
+    total: usize,
 }
 
 impl Storage {
+    /// Returns the address of the first byte.
     pub fn address(&self) -> usize {
         match self {
             Self::Owned(allocation) => allocation.address(),
@@ -87,6 +110,7 @@ impl Storage {
 }
 
 impl Memory {
+    /// Makes an object of `size` bytes from the start of `storage`.
     pub fn new(
         context: Ref<Context>,
         usage: Usage,
@@ -95,6 +119,11 @@ impl Memory {
         image: Option<Image>,
     ) -> Ref<Self> {
         assert!(size <= storage.size(), "a memory object lies inside its storage");
+        // Commands on a view do not look at its parent.
+        if let Storage::View(parent, _) = &storage {
+            parent.zero_if_new(None);
+        }
+        let is_stale = matches!(&storage, Storage::Owned(it) if it.stale_pieces() > 0);
         Object::new(Self {
             destructors: Destructors::default(),
             address: storage.address(),
@@ -103,10 +132,30 @@ impl Memory {
             usage,
             size,
             image,
-            mapped: Mutex::default(),
+            staleness: Staleness::new(is_stale),
+            maps: Lock::default(),
         })
     }
 
+    /// Makes a new object read as zero. Comes before any use of its bytes, and costs one load after
+    /// the first. `runner` is that of the command, inside one.
+    #[inline]
+    pub fn zero_if_new(&self, runner: Option<&Runner>) {
+        self.staleness.resolve(|| {
+            if let Storage::Owned(allocation) = &self.storage {
+                // SAFETY: every use of the bytes waits for `resolve`.
+                unsafe { zeroing::zero(allocation, &self.context, runner) };
+            }
+        });
+    }
+
+    /// Stands in for [`Self::zero_if_new`] where every byte is about to be written.
+    #[inline]
+    pub fn skip_zeroing(&self) {
+        self.staleness.resolve(|| {});
+    }
+
+    /// Returns the object that this one is a view of, and its offset there.
     pub fn parent(&self) -> Option<(&Ref<Self>, usize)> {
         match &self.storage {
             Storage::View(parent, offset) => Some((parent, *offset)),
@@ -114,31 +163,38 @@ impl Memory {
         }
     }
 
+    /// Returns true for a buffer that is part of another.
     pub fn is_sub_buffer(&self) -> bool {
         self.image.is_none() && self.parent().is_some()
     }
 
-    /// Whether the bytes are the application's own.
+    /// Returns true if the bytes are the application's own.
     pub fn uses_host_memory(&self) -> bool {
-        match &self.storage {
-            Storage::Owned(_) => false,
-            Storage::Host(_) => true,
-            Storage::View(parent, _) => parent.uses_host_memory(),
-        }
+        let mut lineage = std::iter::successors(Some(self), |it| Some(it.parent()?.0));
+        lineage.any(|memory| matches!(memory.storage, Storage::Host(_)))
     }
 
+    /// Records that the application has mapped `address` once more.
     pub fn map(&self, address: usize) {
-        lock(&self.mapped).push(address);
+        let mut maps = self.maps.lock();
+        *maps.by_address.entry(address).or_default() += 1;
+        maps.total += 1;
     }
 
-    /// Returns false if `address` is not mapped.
+    /// Closes one map of `address`. Returns false if it has none.
     pub fn unmap(&self, address: usize) -> bool {
-        let mut mapped = lock(&self.mapped);
-        let index = mapped.iter().rposition(|&known| known == address);
-        index.map(|index| mapped.swap_remove(index)).is_some()
+        let maps = &mut *self.maps.lock();
+        let Entry::Occupied(mut count) = maps.by_address.entry(address) else { return false };
+        *count.get_mut() -= 1;
+        if *count.get() == 0 {
+            count.remove();
+        }
+        maps.total -= 1;
+        true
     }
 
+    /// Returns the number of open maps.
     pub fn map_count(&self) -> usize {
-        lock(&self.mapped).len()
+        self.maps.lock().total
     }
 }

@@ -2,11 +2,10 @@
 
 use std::ffi::c_int;
 use std::io::{self, ErrorKind};
-use std::sync::Mutex;
 
 use super::directive::Directive;
 use crate::process::PerProcess;
-use crate::sync::lock;
+use crate::sync::{Lock, rank};
 
 /// Sign, point, exponent, and the 309 digits of the largest `double`.
 const LONGEST_NUMBER: usize = 330;
@@ -52,8 +51,8 @@ pub fn append_number(text: &mut Vec<u8>, directive: &Directive, number: Number) 
 /// Writes to standard output at once, so that nothing is lost if the kernel then crashes, and in
 /// one piece.
 pub fn print(mut text: &[u8]) -> io::Result<()> {
-    static TURN: PerProcess<Mutex<()>> = PerProcess::new();
-    let _turn = lock(TURN.get_or_init(Mutex::default));
+    static TURN: PerProcess<Lock<(), rank::Leaf>> = PerProcess::new();
+    let _turn = TURN.get_or_init(Lock::default).lock();
     while !text.is_empty() {
         // SAFETY: the pointer and the length are those of a slice.
         let written = unsafe { libc::write(libc::STDOUT_FILENO, text.as_ptr().cast(), text.len()) };

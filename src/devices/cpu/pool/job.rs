@@ -8,21 +8,17 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::worker::Spin;
+use super::threads::{Spin, Workers, fits_stack, sleep};
 use super::{Awaited, MAX_JOB_STACK, Padded, PoolError, Runner, Ticket};
-use crate::process::stack_left;
-use crate::sync::lock;
+use crate::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
+use crate::sync::{Condvar, Lock, rank};
 
 const SLOTS: usize = 32;
 const MAX_SEGMENTS: usize = u64::BITS as usize;
-/// Room for the driver's own frames and for a signal handler, beyond what a job asks for.
-const STACK_MARGIN: usize = 64 << 10;
 
 /// In a slot's state, above its number of members.
 const OPEN: usize = 1 << 30;
@@ -114,7 +110,7 @@ pub(super) struct Board {
     /// A bit for each slot that has a leader.
     taken: Padded<AtomicU64>,
     slots: [Padded<Slot>; SLOTS],
-    sleeping_leaders: Mutex<()>,
+    sleeping_leaders: Lock<(), rank::PoolLeaders>,
     member_left: Condvar,
 }
 
@@ -142,7 +138,7 @@ impl Board {
                 }
             }
             if slot.state.fetch_sub(1, Release) == LEADER_SLEEPS + 1 {
-                drop(lock(&self.sleeping_leaders));
+                drop(self.sleeping_leaders.lock());
                 self.member_left.notify_all();
             }
             if joined {
@@ -182,17 +178,12 @@ impl Drop for Posting<'_> {
         while has_members() && spin.again() {}
         if has_members() {
             state.fetch_or(LEADER_SLEEPS, AcqRel);
-            let guard = lock(&board.sleeping_leaders);
-            let woken = board.member_left.wait_while(guard, |()| has_members());
-            drop(woken.unwrap_or_else(PoisonError::into_inner));
+            let guard = board.sleeping_leaders.lock();
+            drop(board.member_left.wait_while(guard, |()| has_members()));
             state.fetch_and(!LEADER_SLEEPS, Relaxed);
         }
         board.taken.0.fetch_and(!(1 << index), Release);
     }
-}
-
-pub fn fits_stack(stack: usize) -> bool {
-    stack_left() >= stack + STACK_MARGIN
 }
 
 impl Runner<'_> {
@@ -261,8 +252,7 @@ impl Runner<'_> {
     #[cold]
     fn delegate(&self, job: &Job, threads: usize) -> Result<(), PoolError> {
         let shared = self.shared;
-        let rayon = shared.rayon.get().filter(|rayon| rayon.current_thread_index().is_none());
-        if rayon.is_none() {
+        if shared.workers.get().is_none_or(Workers::include_this_thread) {
             return Err(PoolError::Stack(job.stack));
         }
         shared.helpers.0.fetch_sub(1, SeqCst);
@@ -272,7 +262,7 @@ impl Runner<'_> {
         while next.load(Relaxed) < *end {
             posting = posting.or_else(|| shared.jobs.post(job));
             shared.recruit(threads);
-            std::thread::sleep(pause);
+            sleep(pause);
             pause = (pause * 2).min(Duration::from_millis(2));
         }
         drop(posting);

@@ -12,19 +12,23 @@
 mod job;
 #[cfg(test)]
 mod tests;
+#[cfg_attr(feature = "model-check", path = "model.rs")]
+mod threads;
 mod worker;
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-pub use job::{Chunks, fits_stack};
+pub use self::job::Chunks;
+pub use self::threads::fits_stack;
+use self::threads::{Spin, Workers};
 
 use super::float_environment::DefaultFloats;
 use crate::process::PerProcess;
-use crate::sync::lock;
+use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use crate::sync::{Condvar, Guard, Lock, rank};
 
 /// The most stack that a job may ask for.
 pub const MAX_JOB_STACK: usize = 8 << 20;
@@ -92,8 +96,8 @@ struct Padded<T>(T);
 
 #[derive(Default)]
 struct Shared {
-    rayon: OnceLock<rayon::ThreadPool>,
-    state: Padded<Mutex<State>>,
+    workers: OnceLock<Workers>,
+    state: Padded<Lock<State, rank::PoolState>>,
     /// Ends the watcher's nap.
     alarm: Condvar,
     /// Tasks ever put in the list. Written under the lock, like `urgent` and `awake`.
@@ -141,10 +145,10 @@ impl Pool {
     #[inline]
     pub fn start(&self) -> Result<(), PoolError> {
         let shared = self.shared();
-        if shared.rayon.get().is_none() {
+        if shared.workers.get().is_none() {
             let _one_at_a_time = shared.state();
-            if shared.rayon.get().is_none() {
-                _ = shared.rayon.set(worker::start_threads(&self.cpus, self.threads, self.pinned)?);
+            if shared.workers.get().is_none() {
+                _ = shared.workers.set(Workers::start(&self.cpus, self.threads, self.pinned)?);
             }
         }
         Ok(())
@@ -165,13 +169,13 @@ impl Pool {
             shared.backlog.0.store(shared.backlog.0.load(Relaxed) + 1, Relaxed);
         } else {
             // It should not be held up by a small task that lies waiting.
-            shared.urge();
+            shared.flush();
         }
     }
 
     /// Has the workers take small tasks now, since no thread may come to wait for them.
-    pub fn urge(&self) {
-        self.shared().urge();
+    pub fn flush(&self) {
+        self.shared().flush();
     }
 
     /// Lets the calling thread run jobs outside any task.
@@ -191,12 +195,12 @@ impl Pool {
 }
 
 impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state.0)
+    fn state(&self) -> Guard<'_, State> {
+        self.state.0.lock()
     }
 
     fn threads(&self) -> usize {
-        self.rayon.get().map_or(0, rayon::ThreadPool::current_num_threads)
+        self.workers.get().map_or(0, Workers::count)
     }
 
     /// The threads that are using a core.
@@ -215,7 +219,7 @@ impl Shared {
         self.attend(&mut state);
     }
 
-    fn urge(self: &Arc<Self>) {
+    fn flush(self: &Arc<Self>) {
         let mut state = self.state();
         if !state.tasks.is_empty() {
             self.urgent.0.store(true, SeqCst);
@@ -239,8 +243,8 @@ impl Shared {
 
     /// Returns false if all workers are awake.
     fn call_worker(self: &Arc<Self>, state: &mut State) -> bool {
-        let Some(rayon) = self.rayon.get() else { return false };
-        if self.awake.load(Relaxed) >= rayon.current_num_threads() {
+        let Some(workers) = self.workers.get() else { return false };
+        if self.awake.load(Relaxed) >= workers.count() {
             return false;
         }
         self.awake.fetch_add(1, SeqCst);
@@ -250,7 +254,7 @@ impl Shared {
             self.alarm.notify_one();
         } else {
             let shared = Arc::clone(self);
-            rayon.spawn(move || shared.work());
+            workers.wake(move || shared.work());
         }
         true
     }
@@ -306,14 +310,14 @@ impl Shared {
 
     fn help(self: &Arc<Self>, awaited: &Awaited, done: impl Fn() -> bool) {
         let _seat = self.seat_helper();
-        let mut spin = worker::Spin::default();
+        let mut spin = Spin::default();
         let mut searched = None;
         while !done() {
             let listed = Some(self.listed.0.load(Relaxed));
             if searched != listed {
                 if let Some(task) = self.take_awaited(awaited) {
                     self.run_chain(task, Some(awaited));
-                    spin = worker::Spin::default();
+                    spin = Spin::default();
                     continue;
                 }
                 searched = listed;
@@ -322,7 +326,7 @@ impl Shared {
                 break;
             }
             if self.jobs.join_any(Some(awaited), || {}) {
-                spin = worker::Spin::default();
+                spin = Spin::default();
             } else if !spin.again() {
                 break;
             }

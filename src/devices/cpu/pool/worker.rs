@@ -1,17 +1,12 @@
 //! The life of a worker: work, spin, watch for a while, then sleep in Rayon.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::{Arc, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::{MAX_JOB_STACK, PoolError, Shared, Task, Watcher};
-use crate::devices::cpu::topology;
-use crate::process::spawn_thread;
+use super::threads::Spin;
+use super::{Shared, Task, Watcher};
 
-/// How long a thread without work keeps its core: a few times the cost of waking it again.
-const SPIN: Duration = Duration::from_micros(150);
-/// After this long, a spinning thread lets other runnable threads have its core.
-const POLITE_AFTER: Duration = Duration::from_micros(20);
 /// A worker leaves a new task alone this long, for an application that waits right away.
 const GRACE: Duration = Duration::from_micros(2);
 /// A small task that nobody waits for starts after one or two of these.
@@ -23,57 +18,6 @@ const BURST: u64 = 200;
 const BURST_NAPS: u32 = 8;
 /// The watcher goes to sleep after this many naps in which nothing was submitted.
 const QUIET_NAPS: u32 = 16;
-
-/// Room for the driver's frames, and for the thread-local storage that glibc puts on the stack.
-const OWN_STACK: usize = 2 << 20;
-
-/// Starts as many of `threads` as the system allows.
-pub(super) fn start_threads(
-    cpus: &Arc<[usize]>,
-    mut threads: usize,
-    pinned: bool,
-) -> Result<rayon::ThreadPool, PoolError> {
-    loop {
-        let started = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .panic_handler(drop)
-            .spawn_handler(|thread| {
-                let cpus = Arc::clone(cpus);
-                let index = thread.index();
-                spawn_thread(&format!("ferrocl-{index}"), MAX_JOB_STACK + OWN_STACK, move || {
-                    // The thread that started the pool may itself be bound to one CPU.
-                    let own = cpus.get(index..=index).filter(|_| pinned);
-                    topology::confine_thread(own.unwrap_or(&cpus));
-                    thread.run();
-                })
-            })
-            .build();
-        match started {
-            Ok(pool) => return Ok(pool),
-            Err(error) if threads == 1 => return Err(PoolError::NoThreads(error.to_string())),
-            Err(_) => threads /= 2,
-        }
-    }
-}
-
-/// A bounded busy wait.
-#[derive(Default)]
-pub(super) struct Spin {
-    since: Option<Instant>,
-}
-
-impl Spin {
-    /// Pauses briefly. Returns false once it is time to sleep instead.
-    pub fn again(&mut self) -> bool {
-        let spent = self.since.get_or_insert_with(Instant::now).elapsed();
-        if spent < POLITE_AFTER {
-            (0..4).for_each(|_| std::hint::spin_loop());
-        } else {
-            std::thread::yield_now();
-        }
-        spent < SPIN
-    }
-}
 
 impl Shared {
     /// The Rayon job of a worker that was counted as awake and idle.
@@ -117,12 +61,11 @@ impl Shared {
             return None;
         }
         if !at_once {
-            let start = Instant::now();
-            while start.elapsed() < GRACE {
+            let mut spin = Spin::default();
+            while spin.again_within(GRACE) {
                 if !self.urgent.0.load(Relaxed) {
                     return None;
                 }
-                std::hint::spin_loop();
             }
         }
         let mut state = self.state();
@@ -155,7 +98,7 @@ impl Shared {
             state.watcher = Watcher::Napping;
             let listed_before = self.listed.0.load(Relaxed);
             let backlog_before = self.backlog.0.load(Relaxed);
-            state = self.alarm.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
+            state = self.alarm.wait_timeout_while(state, NAP, |it| it.watcher == Watcher::Napping);
             if std::mem::take(&mut state.watcher) == Watcher::Called {
                 return true;
             }
