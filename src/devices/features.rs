@@ -42,10 +42,14 @@ const fn feature(name: &'static str) -> Capability {
 
 pub const CAPABILITIES: &[Capability] = &[
     extension(Kind::Host, "cl_khr_icd", [1, 0, 0]),
+    extension(Kind::Host, "cl_khr_command_buffer", [0, 9, 8]),
+    extension(Kind::Host, "cl_khr_command_buffer_multi_device", [0, 9, 2]),
+    extension(Kind::Host, "cl_khr_command_buffer_mutable_dispatch", [0, 9, 5]),
     extension(Kind::Host, "cl_khr_create_command_queue", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_device_uuid", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_extended_versioning", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_image2d_from_buffer", [1, 0, 0]),
+    extension(Kind::Host, "cl_khr_semaphore", [1, 0, 1]),
     extension(Kind::Host, "cl_khr_suggested_local_work_size", [1, 0, 0]),
     extension(Kind::Host, "cl_ext_buffer_device_address", [1, 0, 2]),
     extension(Kind::Host, "cl_intel_unified_shared_memory", [1, 1, 0]),

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::command_buffer::Replay;
 use super::launch::{InspectedLaunch, Launch};
 use super::objects::callbacks::call_application;
 use super::transfer::{Copy, Fill};
@@ -30,6 +31,8 @@ pub enum Work {
     Free(Ref<Context>, Vec<usize>),
     /// Calls a function of the application.
     HostCall(Arc<HostCall>),
+    /// Runs a chain of a command buffer's commands.
+    Replay(Replay),
     /// Other work, under a span of `ferrocl trace`.
     Traced(Box<Traced>),
 }
@@ -67,6 +70,7 @@ impl Work {
             Self::Copy(copy) => copy.is_small(),
             Self::Fill(fill) => fill.is_small(),
             Self::HostCall(call) => call.is_small,
+            Self::Replay(replay) => replay.is_small(),
             Self::Traced(traced) => traced.work.is_small(),
         }
     }
@@ -111,6 +115,7 @@ impl Work {
                 call_application(&call.function);
                 Ok(())
             }
+            Self::Replay(replay) => replay.run(runner),
             Self::Traced(traced) => traced.run(runner),
         }
     }

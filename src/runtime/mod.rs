@@ -1,6 +1,7 @@
 //! Contexts, queues, events, memory and programs, with no C handles and no error codes.
 
 pub mod command;
+pub mod command_buffer;
 pub mod graph;
 pub mod launch;
 pub mod objects;

@@ -31,6 +31,12 @@ macro_rules! ranks {
 }
 
 ranks! {
+    /// What a command buffer has recorded.
+    CommandBuffer,
+    /// A context, while a command takes its place on several of its queues.
+    Spanning,
+    /// The signals and waits of a semaphore.
+    Semaphore,
     /// A kernel's arguments and its latest plan.
     KernelState,
     /// A memory object, while it is filled with zeros.

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-enum { VARIANT_SECONDS = 15, MAX_SCENARIOS = 128 };
+enum { VARIANT_SECONDS = 15, MAX_SCENARIOS = 256 };
 static const rlim_t MEMORY_LIMIT = 8192 * MIB;
 
 static struct {

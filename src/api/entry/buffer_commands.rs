@@ -2,19 +2,19 @@
 
 use super::buffer::buffer;
 use super::enqueue::Submission;
+use super::memory::memory_in;
 use super::memory_flags::{check_host_read, check_host_write, check_map};
 use super::prelude::*;
-use crate::runtime::Command;
 use crate::runtime::transfer::{self, Block, Shape};
+use crate::runtime::{Command, Work};
 
-impl Submission {
-    pub fn buffer(&self, handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
-        buffer(handle)?;
-        self.memory(handle)
-    }
+/// Returns a buffer of this context.
+pub fn buffer_in(context: &Ref<Context>, handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
+    buffer(handle)?;
+    memory_in(context, handle)
 }
 
-/// An origin or a region.
+/// Reads an origin or a region.
 pub fn triple(values: In<[usize; 3]>, name: &str) -> Result<[usize; 3]> {
     values.read().ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL"))
 }
@@ -25,7 +25,7 @@ pub fn region(values: In<[usize; 3]>) -> Result<[usize; 3]> {
     Ok(region)
 }
 
-/// Pitches with their defaults filled in. `side` begins the parameters' names.
+/// Returns pitches with their defaults filled in. `side` begins the parameters' names.
 pub fn pitches(
     side: &str,
     [bytes, rows, _]: [usize; 3],
@@ -57,12 +57,12 @@ fn rectangle(
     Ok(Shape { origin, extent, strides })
 }
 
-pub fn disjoint_copy(command_type: cl_command_type, from: Block, to: Block) -> Result<Command> {
+pub fn disjoint_copy(from: Block, to: Block) -> Result<Work> {
     ensure!(!from.overlaps(&to), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    Ok(Command::new(command_type, transfer::copy(from, to)))
+    Ok(transfer::copy(from, to))
 }
 
-/// The pattern of a fill of `size` bytes from `start`.
+/// Checks the pattern of a fill of `size` bytes from `start`.
 pub fn pattern(pattern: &InSlice<u8>, start: usize, size: usize) -> Result<&[u8]> {
     let pattern_size = pattern.count();
     ensure!(
@@ -91,7 +91,7 @@ fn enqueue_read_buffer(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let buffer = submission.buffer(buffer)?;
+    let buffer = buffer_in(submission.context(), buffer)?;
     let from = Block::inside(&buffer, Shape::linear(offset, size))?;
     // SAFETY: `ptr` has room for `size` bytes until the read has ended.
     let to = unsafe { ptr.block("ptr", Shape::linear(0, size)) }?;
@@ -113,7 +113,7 @@ fn enqueue_write_buffer(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let buffer = submission.buffer(buffer)?;
+    let buffer = buffer_in(submission.context(), buffer)?;
     // SAFETY: `ptr` has `size` bytes until the write has ended.
     let from = unsafe { ptr.block("ptr", Shape::linear(0, size)) }?;
     let to = Block::inside(&buffer, Shape::linear(offset, size))?;
@@ -135,10 +135,21 @@ fn enqueue_copy_buffer(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (source, destination) = (submission.buffer(src_buffer)?, submission.buffer(dst_buffer)?);
-    let from = Block::inside(&source, Shape::linear(src_offset, size))?;
-    let to = Block::inside(&destination, Shape::linear(dst_offset, size))?;
-    submission.submit(disjoint_copy(CL_COMMAND_COPY_BUFFER, from, to)?)
+    let work =
+        copy(submission.context(), [src_buffer, dst_buffer], [src_offset, dst_offset], size)?;
+    submission.submit(Command::new(CL_COMMAND_COPY_BUFFER, work))
+}
+
+/// Checks a copy. Each pair has the source first.
+pub fn copy(
+    context: &Ref<Context>,
+    buffers: [Handle<Memory>; 2],
+    offsets: [usize; 2],
+    size: usize,
+) -> Result<Work> {
+    let (source, destination) = (buffer_in(context, buffers[0])?, buffer_in(context, buffers[1])?);
+    let from = Block::inside(&source, Shape::linear(offsets[0], size))?;
+    disjoint_copy(from, Block::inside(&destination, Shape::linear(offsets[1], size))?)
 }
 
 #[entry_point(clEnqueueReadBufferRect)]
@@ -159,7 +170,7 @@ fn enqueue_read_buffer_rect(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (buffer, extent) = (submission.buffer(buffer)?, self::region(region)?);
+    let (buffer, extent) = (buffer_in(submission.context(), buffer)?, self::region(region)?);
     let from = rectangle("buffer_", buffer_origin, extent, [buffer_row_pitch, buffer_slice_pitch])?;
     let to = rectangle("host_", host_origin, extent, [host_row_pitch, host_slice_pitch])?;
     // SAFETY: `ptr` has room for the host's rectangle until the read has ended.
@@ -187,7 +198,7 @@ fn enqueue_write_buffer_rect(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (buffer, extent) = (submission.buffer(buffer)?, self::region(region)?);
+    let (buffer, extent) = (buffer_in(submission.context(), buffer)?, self::region(region)?);
     let from = rectangle("host_", host_origin, extent, [host_row_pitch, host_slice_pitch])?;
     let to = rectangle("buffer_", buffer_origin, extent, [buffer_row_pitch, buffer_slice_pitch])?;
     // SAFETY: `ptr` has the host's rectangle until the write has ended.
@@ -214,10 +225,24 @@ fn enqueue_copy_buffer_rect(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (source, destination) = (submission.buffer(src_buffer)?, submission.buffer(dst_buffer)?);
+    let (buffers, origins) = ([src_buffer, dst_buffer], [src_origin, dst_origin]);
+    let pitches = [[src_row_pitch, src_slice_pitch], [dst_row_pitch, dst_slice_pitch]];
+    let work = copy_rectangle(submission.context(), buffers, origins, region, pitches)?;
+    submission.submit(Command::new(CL_COMMAND_COPY_BUFFER_RECT, work))
+}
+
+/// Checks a copy of a rectangle. Each pair has the source first.
+pub fn copy_rectangle(
+    context: &Ref<Context>,
+    buffers: [Handle<Memory>; 2],
+    origins: [In<[usize; 3]>; 2],
+    region: In<[usize; 3]>,
+    pitches: [[usize; 2]; 2],
+) -> Result<Work> {
+    let (source, destination) = (buffer_in(context, buffers[0])?, buffer_in(context, buffers[1])?);
     let extent = self::region(region)?;
-    let from = rectangle("src_", src_origin, extent, [src_row_pitch, src_slice_pitch])?;
-    let to = rectangle("dst_", dst_origin, extent, [dst_row_pitch, dst_slice_pitch])?;
+    let from = rectangle("src_", origins[0], extent, pitches[0])?;
+    let to = rectangle("dst_", origins[1], extent, pitches[1])?;
     ensure!(
         *source != *destination || from.strides == to.strides,
         CL_INVALID_VALUE,
@@ -225,8 +250,7 @@ fn enqueue_copy_buffer_rect(
         from.strides,
         to.strides
     );
-    let (from, to) = (Block::inside(&source, from)?, Block::inside(&destination, to)?);
-    submission.submit(disjoint_copy(CL_COMMAND_COPY_BUFFER_RECT, from, to)?)
+    disjoint_copy(Block::inside(&source, from)?, Block::inside(&destination, to)?)
 }
 
 #[entry_point(clEnqueueFillBuffer)]
@@ -242,9 +266,20 @@ fn enqueue_fill_buffer(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let to = Block::inside(&*submission.buffer(buffer)?, Shape::linear(offset, size))?;
-    let pattern = self::pattern(&pattern, offset, size)?;
-    submission.submit(Command::new(CL_COMMAND_FILL_BUFFER, transfer::fill(to, pattern)))
+    let work = fill(submission.context(), buffer, pattern, offset, size)?;
+    submission.submit(Command::new(CL_COMMAND_FILL_BUFFER, work))
+}
+
+/// Checks a fill.
+pub fn fill(
+    context: &Ref<Context>,
+    buffer: Handle<Memory>,
+    pattern: InSlice<u8>,
+    offset: usize,
+    size: usize,
+) -> Result<Work> {
+    let to = Block::inside(&*buffer_in(context, buffer)?, Shape::linear(offset, size))?;
+    Ok(transfer::fill(to, self::pattern(&pattern, offset, size)?))
 }
 
 #[entry_point(clEnqueueMapBuffer)]
@@ -260,7 +295,7 @@ fn enqueue_map_buffer(
     event: Out<Handle<Event>>,
 ) -> Result<Address> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let buffer = submission.buffer(buffer)?;
+    let buffer = buffer_in(submission.context(), buffer)?;
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
     let block = Block::inside(&buffer, Shape::linear(offset, size))?;
     check_map(&buffer, map_flags)?;

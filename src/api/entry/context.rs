@@ -11,6 +11,13 @@ use crate::runtime::objects::context::ErrorCallback;
 
 type Notify = unsafe extern "C" fn(*const c_char, *const c_void, usize, Address);
 
+/// Checks that `what`, which belongs to `other`, can be used with an object of `own`.
+#[inline]
+pub fn check_context(own: &Ref<Context>, other: &Ref<Context>, what: &str) -> Result<()> {
+    ensure!(own == other, CL_INVALID_CONTEXT, "{what} belongs to another context");
+    Ok(())
+}
+
 fn read_properties(properties: Properties<isize>) -> Result<Vec<cl_context_properties>> {
     const NAMES: [cl_context_properties; 2] = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC];
     let (list, [given_platform, user_sync]) = properties.parse(NAMES, CL_INVALID_PROPERTY)?;

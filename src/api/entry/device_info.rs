@@ -9,6 +9,7 @@ use ferrocl_abi::signature::SUB_GROUP_SIZES;
 use ferrocl_abi::target::Variant;
 
 use super::device::{DOMAINS, device_type, dividing_domains};
+use super::mutable_dispatch::UPDATABLE_FIELDS;
 use super::platform::platform;
 use super::prelude::*;
 use super::versions::{self, named, names_and_versions};
@@ -41,8 +42,8 @@ fn get_device_info(
     #[length(param_value_size)] param_value: OutSlice<u8>,
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
-    const GROUPS: [Queries; 7] =
-        [identity, languages, execution, arithmetic, memory, images, partitioning];
+    const GROUPS: [Queries; 8] =
+        [identity, languages, execution, command_buffers, arithmetic, memory, images, partitioning];
     let device = device.get()?;
     let reply = Reply::new(param_value, param_value_size_ret);
     let answer = GROUPS.iter().find_map(|queries| queries(&device, param_name, reply));
@@ -168,7 +169,12 @@ fn execution(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option
         CL_DEVICE_EXECUTION_CAPABILITIES => {
             reply.value::<cl_device_exec_capabilities>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL)
         }
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => reply.value::<cl_command_queue_properties>(
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => {
+            reply.array::<cl_semaphore_type_khr>(&[CL_SEMAPHORE_TYPE_BINARY_KHR])
+        }
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES
+        | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => reply
+            .value::<cl_command_queue_properties>(
             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE,
         ),
         // There is no device-side enqueue, and there are no pipes.
@@ -183,6 +189,24 @@ fn execution(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value::<cl_uint>(0),
+        _ => return None,
+    })
+}
+
+fn command_buffers(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    Some(match name {
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => reply.value::<cl_bitfield>(
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR,
+        ),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => reply.value::<cl_bitfield>(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => reply.value::<cl_bitfield>(UPDATABLE_FIELDS),
+        // The root device stands for all of its sub-devices.
+        CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR => reply.value::<cl_uint>(1),
+        CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR => {
+            reply.optional_handle(Device::lineage(device).last())
+        }
         _ => return None,
     })
 }

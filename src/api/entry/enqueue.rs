@@ -9,7 +9,7 @@ use crate::tools::is_tracing;
 /// A checked queue and wait list, ready for a command.
 pub struct Submission {
     pub queue: Borrowed<Queue>,
-    wait_list: SmallVec<[Ref<Event>; 4]>,
+    pub wait_list: SmallVec<[Ref<Event>; 4]>,
     event: Out<Handle<Event>>,
 }
 
@@ -24,17 +24,19 @@ impl Submission {
             Self { queue: command_queue.get()?, wait_list: SmallVec::new(), event };
         for handle in event_wait_list.optional("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)? {
             let earlier = handle.get_or(CL_INVALID_EVENT_WAIT_LIST)?;
-            submission.check_context(Event::context(&earlier), "an event in the wait list")?;
+            check_context(
+                submission.context(),
+                Event::context(&earlier),
+                "an event in the wait list",
+            )?;
             submission.wait_list.push(earlier.clone());
         }
         Ok(submission)
     }
 
     #[inline]
-    pub fn check_context(&self, context: &Ref<Context>, what: &str) -> Result<()> {
-        let is_same = *context == self.queue.context;
-        ensure!(is_same, CL_INVALID_CONTEXT, "{what} belongs to another context than the queue");
-        Ok(())
+    pub fn context(&self) -> &Ref<Context> {
+        &self.queue.context
     }
 
     #[inline]
@@ -60,9 +62,15 @@ impl Submission {
                 return Err(failure.into());
             }
         }
+        self.give(event);
+        Ok(())
+    }
+
+    /// Gives the application the command's event, if it asked for one.
+    #[inline]
+    pub fn give(&self, event: Ref<Event>) {
         if !self.event.is_null() {
             self.event.write(Handle::give(event));
         }
-        Ok(())
     }
 }

@@ -66,7 +66,9 @@ fn get_event_info(
     let event = event.get()?;
     let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
-        CL_EVENT_COMMAND_QUEUE => reply.optional_handle(event.queue()),
+        CL_EVENT_COMMAND_QUEUE => {
+            reply.optional_handle(event.queue().filter(|_| !event.spans_queues()))
+        }
         CL_EVENT_CONTEXT => reply.handle(event.context()),
         CL_EVENT_COMMAND_TYPE => reply.value::<cl_command_type>(event.command_type),
         CL_EVENT_REFERENCE_COUNT => reply.value::<cl_uint>(reference_count(&event)),

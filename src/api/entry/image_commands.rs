@@ -2,13 +2,14 @@
 
 use ferrocl_abi::signature::ImageKind;
 
-use super::buffer_commands::{disjoint_copy, pitches, region, triple};
+use super::buffer_commands::{buffer_in, disjoint_copy, pitches, region, triple};
 use super::enqueue::Submission;
 use super::image::{FillColor, image};
+use super::memory::memory_in;
 use super::memory_flags::{check_host_read, check_host_write, check_map};
 use super::prelude::*;
-use crate::runtime::Command;
 use crate::runtime::transfer::{self, Block, Shape};
+use crate::runtime::{Command, Work};
 
 fn pixels(memory: &Ref<Memory>, origin: In<[usize; 3]>, size: In<[usize; 3]>) -> Result<Block> {
     let layout = image(memory)?.layout;
@@ -41,17 +42,23 @@ fn host_shape(memory: &Memory, pixels: &Block, given: [usize; 2]) -> Result<Shap
     Ok(Shape { origin: [0; 3], extent, strides })
 }
 
-/// The buffer's side of a copy from or to `pixels`.
-fn buffer_pixels(
-    buffer: &Ref<Memory>,
+/// Checks a copy between an image and a buffer, in either direction. Returns the image's side and
+/// the buffer's.
+pub fn image_and_buffer(
+    context: &Ref<Context>,
+    image: Handle<Memory>,
+    origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    buffer: Handle<Memory>,
     offset: usize,
-    image: &Memory,
-    pixels: &Block,
-) -> Result<Block> {
-    let is_own = image.parent().is_some_and(|(parent, _)| parent == buffer)
-        && self::image(image)?.kind == ImageKind::Image1dBuffer;
+) -> Result<(Block, Block)> {
+    let (image, buffer) = (memory_in(context, image)?, buffer_in(context, buffer)?);
+    let pixels = pixels(&image, origin, region)?;
+    let is_own = image.parent().is_some_and(|(parent, _)| *parent == *buffer)
+        && self::image(&image)?.kind == ImageKind::Image1dBuffer;
     ensure!(!is_own, CL_INVALID_MEM_OBJECT, "the image was made from this very buffer");
-    Ok(Block::inside(buffer, Shape::packed(offset, pixels.extent()))?)
+    let bytes = Block::inside(&buffer, Shape::packed(offset, pixels.extent()))?;
+    Ok((pixels, bytes))
 }
 
 #[entry_point(clEnqueueReadImage)]
@@ -69,7 +76,7 @@ fn enqueue_read_image(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let image = submission.memory(image)?;
+    let image = memory_in(submission.context(), image)?;
     let from = pixels(&image, origin, region)?;
     let to = host_shape(&image, &from, [row_pitch, slice_pitch])?;
     // SAFETY: `ptr` has room for the region until the read has ended.
@@ -94,7 +101,7 @@ fn enqueue_write_image(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let image = submission.memory(image)?;
+    let image = memory_in(submission.context(), image)?;
     let to = pixels(&image, origin, region)?;
     let from = host_shape(&image, &to, [input_row_pitch, input_slice_pitch])?;
     // SAFETY: `ptr` has the region until the write has ended.
@@ -117,12 +124,22 @@ fn enqueue_copy_image(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (source, destination) = (submission.memory(src_image)?, submission.memory(dst_image)?);
+    let work =
+        copy(submission.context(), [src_image, dst_image], [src_origin, dst_origin], region)?;
+    submission.submit(Command::new(CL_COMMAND_COPY_IMAGE, work))
+}
+
+/// Checks a copy between images. Each pair has the source first.
+pub fn copy(
+    context: &Ref<Context>,
+    images: [Handle<Memory>; 2],
+    origins: [In<[usize; 3]>; 2],
+    region: In<[usize; 3]>,
+) -> Result<Work> {
+    let (source, destination) = (memory_in(context, images[0])?, memory_in(context, images[1])?);
     let formats = [image(&source)?.format, image(&destination)?.format];
     ensure!(formats[0] == formats[1], CL_IMAGE_FORMAT_MISMATCH, "the formats are {formats:x?}");
-    let (from, to) =
-        (pixels(&source, src_origin, region)?, pixels(&destination, dst_origin, region)?);
-    submission.submit(disjoint_copy(CL_COMMAND_COPY_IMAGE, from, to)?)
+    disjoint_copy(pixels(&source, origins[0], region)?, pixels(&destination, origins[1], region)?)
 }
 
 #[entry_point(clEnqueueCopyImageToBuffer)]
@@ -138,9 +155,14 @@ fn enqueue_copy_image_to_buffer(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (image, buffer) = (submission.memory(src_image)?, submission.buffer(dst_buffer)?);
-    let from = pixels(&image, src_origin, region)?;
-    let to = buffer_pixels(&buffer, dst_offset, &image, &from)?;
+    let (from, to) = image_and_buffer(
+        submission.context(),
+        src_image,
+        src_origin,
+        region,
+        dst_buffer,
+        dst_offset,
+    )?;
     submission.submit(Command::new(CL_COMMAND_COPY_IMAGE_TO_BUFFER, transfer::copy(from, to)))
 }
 
@@ -157,9 +179,14 @@ fn enqueue_copy_buffer_to_image(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let (buffer, image) = (submission.buffer(src_buffer)?, submission.memory(dst_image)?);
-    let to = pixels(&image, dst_origin, region)?;
-    let from = buffer_pixels(&buffer, src_offset, &image, &to)?;
+    let (to, from) = image_and_buffer(
+        submission.context(),
+        dst_image,
+        dst_origin,
+        region,
+        src_buffer,
+        src_offset,
+    )?;
     submission.submit(Command::new(CL_COMMAND_COPY_BUFFER_TO_IMAGE, transfer::copy(from, to)))
 }
 
@@ -175,16 +202,25 @@ fn enqueue_fill_image(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let memory = submission.memory(image)?;
+    let work = fill(submission.context(), image, fill_color, origin, region)?;
+    submission.submit(Command::new(CL_COMMAND_FILL_IMAGE, work))
+}
+
+/// Checks a fill, and converts its colour.
+pub fn fill(
+    context: &Ref<Context>,
+    image: Handle<Memory>,
+    fill_color: In<FillColor>,
+    origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+) -> Result<Work> {
+    let memory = memory_in(context, image)?;
     let format = self::image(&memory)?.format;
     ensure!(!fill_color.is_null(), CL_INVALID_VALUE, "fill_color is NULL");
     // SAFETY: this is what a `FillColor` is.
     let color = unsafe { fill_color.as_slice_of::<u32>(if format.is_depth() { 1 } else { 4 }) };
     let pixel = format.pack(std::array::from_fn(|index| color.read_at(index).unwrap_or(0)));
-    submission.submit(Command::new(
-        CL_COMMAND_FILL_IMAGE,
-        transfer::fill(pixels(&memory, origin, region)?, &pixel),
-    ))
+    Ok(transfer::fill(pixels(&memory, origin, region)?, &pixel))
 }
 
 #[entry_point(clEnqueueMapImage)]
@@ -202,7 +238,7 @@ fn enqueue_map_image(
     event: Out<Handle<Event>>,
 ) -> Result<Address> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let memory = submission.memory(image)?;
+    let memory = memory_in(submission.context(), image)?;
     let (block, layout) = (pixels(&memory, origin, region)?, self::image(&memory)?.layout);
     ensure!(!image_row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is NULL");
     let has_room = !layout.has_slices() || !image_slice_pitch.is_null();

@@ -89,13 +89,12 @@ pub fn argument(kernel: &Kernel, index: cl_uint) -> Result<&Argument> {
 /// Sets an argument through `set`, and names it in any error.
 #[inline]
 fn set_argument(
-    kernel: Handle<Kernel>,
+    kernel: &Kernel,
     index: cl_uint,
     set: impl FnOnce(&Kernel, &Argument) -> Result<()>,
 ) -> Result<()> {
-    let kernel = kernel.get()?;
-    let argument = argument(&kernel, index)?;
-    set(&kernel, argument).map_err(|Error { code, sentence }| {
+    let argument = argument(kernel, index)?;
+    set(kernel, argument).map_err(|Error { code, sentence }| {
         let (kernel, name) = (&kernel.signature().name, &argument.name);
         error!(code, "kernel `{kernel}`, argument {index} (`{name}`): {sentence}")
     })
@@ -108,6 +107,16 @@ fn set_kernel_arg(
     arg_size: usize,
     #[length(arg_size)] arg_value: InSlice<u8>,
 ) -> Result<()> {
+    set_value_argument(&*kernel.get()?, arg_index, arg_value)
+}
+
+#[inline]
+pub fn set_value_argument(
+    kernel: &Kernel,
+    arg_index: cl_uint,
+    arg_value: InSlice<u8>,
+) -> Result<()> {
+    let arg_size = arg_value.count();
     set_argument(kernel, arg_index, |kernel, argument| {
         let Argument { kind, size, type_name, .. } = argument;
         ensure!(
@@ -129,7 +138,7 @@ fn set_kernel_arg(
                 // SAFETY: the value of a sampler argument is a handle.
                 let handle = unsafe { arg_value.read_as() }.unwrap_or(Handle::<Sampler>::NULL);
                 let sampler = handle.get()?;
-                check_context(kernel, &sampler.context)?;
+                check_context(&kernel.program.context, &sampler.context, "the sampler")?;
                 set(Value::Sampler(sampler.bits()));
             }
             ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) => {
@@ -139,7 +148,7 @@ fn set_kernel_arg(
                     set(Value::Address(0));
                 } else {
                     let memory = handle.get()?;
-                    check_context(kernel, &memory.context)?;
+                    check_context(&kernel.program.context, &memory.context, "the object")?;
                     check_memory(argument, &memory)?;
                     kernel.set(arg_index as usize, Value::Memory(&memory));
                 }
@@ -147,12 +156,6 @@ fn set_kernel_arg(
         }
         Ok(())
     })
-}
-
-fn check_context(kernel: &Kernel, context: &Ref<Context>) -> Result<()> {
-    let is_same = *context == kernel.program.context;
-    ensure!(is_same, CL_INVALID_CONTEXT, "the object belongs to another context");
-    Ok(())
 }
 
 fn check_memory(argument: &Argument, memory: &Memory) -> Result<()> {
@@ -170,8 +173,8 @@ fn check_memory(argument: &Argument, memory: &Memory) -> Result<()> {
     Ok(())
 }
 
-/// `code` is for an argument of another kind.
-fn set_address(kernel: Handle<Kernel>, index: cl_uint, address: usize, code: cl_int) -> Result<()> {
+/// Sets a pointer argument. `code` is for an argument of another kind.
+fn set_address(kernel: &Kernel, index: cl_uint, address: usize, code: cl_int) -> Result<()> {
     set_argument(kernel, index, |kernel, argument| {
         let takes_it = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
         ensure!(takes_it, code, "it is no global or constant pointer");
@@ -186,7 +189,11 @@ fn set_kernel_arg_svm_pointer(
     arg_index: cl_uint,
     arg_value: Address,
 ) -> Result<()> {
-    set_address(kernel, arg_index, arg_value.0, CL_INVALID_ARG_VALUE)
+    set_svm_argument(&*kernel.get()?, arg_index, arg_value.0)
+}
+
+pub fn set_svm_argument(kernel: &Kernel, index: cl_uint, address: usize) -> Result<()> {
+    set_address(kernel, index, address, CL_INVALID_ARG_VALUE)
 }
 
 #[entry_point(clSetKernelArgDevicePointerEXT)]
@@ -195,7 +202,7 @@ fn set_kernel_arg_device_pointer(
     arg_index: cl_uint,
     arg_value: u64,
 ) -> Result<()> {
-    set_address(kernel, arg_index, arg_value as usize, CL_INVALID_ARG_INDEX)
+    set_address(&*kernel.get()?, arg_index, arg_value as usize, CL_INVALID_ARG_INDEX)
 }
 
 /// Kernels can reach all memory anyway, so this only tells the optimizer what not to assume.
@@ -206,7 +213,15 @@ fn set_kernel_exec_info(
     param_value_size: usize,
     #[length(param_value_size)] param_value: InSlice<u8>,
 ) -> Result<()> {
-    let kernel = kernel.get()?;
+    set_exec_info(&*kernel.get()?, param_name, param_value)
+}
+
+pub fn set_exec_info(
+    kernel: &Kernel,
+    param_name: cl_kernel_exec_info,
+    param_value: InSlice<u8>,
+) -> Result<()> {
+    let param_value_size = param_value.count();
     let is_of_size = match param_name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS
         | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL

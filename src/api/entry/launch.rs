@@ -5,10 +5,9 @@ use super::prelude::*;
 use crate::runtime::launch::{LaunchError, Range};
 use crate::runtime::{Command, Kernel};
 
-#[cold]
-fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
+pub fn refusal_code(error: &LaunchError) -> cl_int {
     use LaunchError::*;
-    let code = match error {
+    match error {
         NoExecutable => CL_INVALID_PROGRAM_EXECUTABLE,
         Unset(..) | Released(..) => CL_INVALID_KERNEL_ARGS,
         GlobalSize(_) => CL_INVALID_GLOBAL_WORK_SIZE,
@@ -16,31 +15,35 @@ fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
         ItemSize(_) => CL_INVALID_WORK_ITEM_SIZE,
         GroupSize { .. } | RequiredSize { .. } | Uneven { .. } => CL_INVALID_WORK_GROUP_SIZE,
         LocalMemory { .. } | PrivateMemory(_) | NoCode(_) => CL_OUT_OF_RESOURCES,
-    };
-    error!(code, "kernel `{}`: {error}", kernel.signature().name)
+    }
 }
 
-/// No global size means no work-items.
+#[cold]
+fn refusal(kernel: &Kernel, error: LaunchError) -> Error {
+    error!(refusal_code(&error), "kernel `{}`: {error}", kernel.signature().name)
+}
+
+/// Returns a size for each dimension, with `unused` for those that the list lacks, or none for null.
 #[inline(always)]
-fn range(
+pub fn sizes(list: InSlice<usize>, unused: u64) -> Option<[u64; 3]> {
+    let size = |axis| list.read_at(axis).map_or(unused, |size| size as u64);
+    (!list.is_null()).then(|| [size(0), size(1), size(2)])
+}
+
+/// Reads the range of a launch. No global size means no work-items.
+#[inline(always)]
+pub fn range(
     work_dim: cl_uint,
     offset: InSlice<usize>,
     global: InSlice<usize>,
     local: InSlice<usize>,
 ) -> Result<Range> {
     ensure!((1..=3).contains(&work_dim), CL_INVALID_WORK_DIMENSION, "work_dim is {work_dim}");
-    let read = |sizes: InSlice<usize>, unused: u64| {
-        let size = |axis| match axis < work_dim as usize {
-            true => sizes.read_at(axis).map(|size| size as u64),
-            false => Some(unused),
-        };
-        Some([size(0)?, size(1)?, size(2)?])
-    };
     Ok(Range {
         dimensions: work_dim.into(),
-        offset: read(offset, 0).unwrap_or_default(),
-        global: read(global, 1).unwrap_or_default(),
-        local: read(local, 1),
+        offset: sizes(offset, 0).unwrap_or_default(),
+        global: sizes(global, 1).unwrap_or_default(),
+        local: sizes(local, 1),
     })
 }
 
@@ -51,7 +54,7 @@ fn submit(
     command_type: u32,
     range: &Range,
 ) -> Result<()> {
-    submission.check_context(&kernel.program.context, "the kernel")?;
+    check_context(submission.context(), &kernel.program.context, "the kernel")?;
     let work = kernel.launch(&submission.queue.device, range);
     submission.submit(Command::new(command_type, work.map_err(|error| refusal(kernel, error))?))
 }
@@ -97,8 +100,7 @@ fn get_kernel_suggested_local_work_size(
     #[length(work_dim)] suggested_local_work_size: OutSlice<usize>,
 ) -> Result<()> {
     let (queue, kernel) = (command_queue.get()?, kernel.get()?);
-    let is_same = queue.context == kernel.program.context;
-    ensure!(is_same, CL_INVALID_CONTEXT, "the kernel belongs to another context than the queue");
+    check_context(&queue.context, &kernel.program.context, "the kernel")?;
     let range = range(work_dim, global_work_offset, global_work_size, InSlice::NULL)?;
     ensure!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     let local = kernel.suggested_local_size(&queue.device, &range);

@@ -8,13 +8,14 @@ use crate::runtime::Command;
 use crate::runtime::objects::callbacks::Callback;
 use crate::runtime::objects::shared_memory::Placement;
 
-impl Submission {
-    pub fn memory(&self, handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
-        let memory = handle.get()?;
-        self.check_context(&memory.context, "a memory object")?;
-        Ok(memory)
-    }
+/// Returns a memory object of this context.
+pub fn memory_in(context: &Ref<Context>, handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
+    let memory = handle.get()?;
+    check_context(context, &memory.context, "a memory object")?;
+    Ok(memory)
+}
 
+impl Submission {
     /// Buffers are host memory, so that a map only takes its place in the order.
     pub fn map(
         self,
@@ -107,7 +108,7 @@ fn enqueue_unmap_mem_object(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    let memory = submission.memory(memobj)?;
+    let memory = memory_in(submission.context(), memobj)?;
     ensure!(memory.unmap(mapped_ptr.0), CL_INVALID_VALUE, "{mapped_ptr:?} is not mapped");
     let submitted = submission.submit(Command::empty(CL_COMMAND_UNMAP_MEM_OBJECT));
     submitted.inspect_err(|_| memory.map(mapped_ptr.0))
@@ -125,7 +126,7 @@ fn enqueue_migrate_mem_objects(
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     let handles = mem_objects.required("mem_objects")?;
-    handles.iter().try_for_each(|&handle| submission.memory(handle).map(drop))?;
+    handles.iter().try_for_each(|&handle| memory_in(submission.context(), handle).map(drop))?;
     memory_flags::check_migration_flags(flags)?;
     submission.submit(Command::empty(CL_COMMAND_MIGRATE_MEM_OBJECTS))
 }

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use super::buffer_commands::buffer_in;
 use super::enqueue::Submission;
 use super::prelude::*;
 use crate::runtime::command::HostCall;
@@ -45,7 +46,8 @@ fn enqueue_native_kernel(
 
     let mut buffers = Vec::new();
     for (&handle, location) in handles.iter().zip(locations) {
-        let buffer = (!handle.is_null()).then(|| submission.buffer(handle)).transpose()?;
+        let buffer =
+            (!handle.is_null()).then(|| buffer_in(submission.context(), handle)).transpose()?;
         let offset = location.0.wrapping_sub(args.address());
         let fits = offset.checked_add(size_of::<usize>()).is_some_and(|end| end <= cb_args);
         ensure!(fits, CL_INVALID_VALUE, "{location:?} in args_mem_loc is not inside args");

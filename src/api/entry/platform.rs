@@ -77,6 +77,14 @@ fn get_platform_info(
         CL_PLATFORM_EXTENSIONS => reply.string(versions::names(extensions)),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => reply.array(&names_and_versions(extensions)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => reply.value::<cl_ulong>(1),
+        CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR => reply.value::<cl_bitfield>(
+            CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR
+                | CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR
+                | CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR,
+        ),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR => {
+            reply.array::<cl_semaphore_type_khr>(&[CL_SEMAPHORE_TYPE_BINARY_KHR])
+        }
         CL_PLATFORM_ICD_SUFFIX_KHR => reply.string("FERROCL"),
         _ => reply.unknown(param_name),
     }

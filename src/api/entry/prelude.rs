@@ -3,6 +3,7 @@
 pub use ferrocl_macros::entry_point;
 pub use opencl_sys::*;
 
+pub use super::context::check_context;
 pub use crate::api::ffi::error::{Error, Result};
 pub(crate) use crate::api::ffi::error::{bail, ensure, error};
 pub use crate::api::ffi::handle::{Borrowed, Handle, reference_count};

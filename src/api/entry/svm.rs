@@ -9,7 +9,7 @@ use super::memory_flags::{self, check_map_flags, check_migration_flags};
 use super::prelude::*;
 use crate::runtime::command::HostCall;
 use crate::runtime::objects::shared_memory::{Description, Placement};
-use crate::runtime::transfer::{self, Block, Shape};
+use crate::runtime::transfer::{self, Shape};
 use crate::runtime::{Command, Work};
 
 type FreeFunction = unsafe extern "C" fn(Handle<Queue>, cl_uint, *mut Address, Address);
@@ -20,60 +20,42 @@ pub fn check_alignment(alignment: cl_uint) -> Result<usize> {
     Ok(alignment as usize)
 }
 
-impl Submission {
-    /// Accepts any memory of the process, but not past the end of an allocation that the context
-    /// knows. `name` is the parameter's.
-    pub fn check_shared(&self, name: &str, address: Address, size: usize) -> Result<()> {
-        ensure!(!address.is_null(), CL_INVALID_VALUE, "{name} is NULL");
-        let fits = address.0.saturating_add(size) <= isize::MAX as usize;
-        ensure!(fits, CL_INVALID_VALUE, "{size} bytes from {name} do not fit in the address space");
-        if let Some((start, allocation)) = self.queue.context.shared_memory.find(address.0) {
-            let room = start + allocation.size - address.0;
-            ensure!(size <= room, CL_INVALID_VALUE, "size is {size}, {name} has {room} bytes");
-        }
-        Ok(())
+/// Accepts any memory of the process, but not past the end of an allocation that the context knows.
+/// `name` is the parameter's.
+pub fn check_range(context: &Context, name: &str, address: Address, size: usize) -> Result<()> {
+    ensure!(!address.is_null(), CL_INVALID_VALUE, "{name} is NULL");
+    let fits = address.0.saturating_add(size) <= isize::MAX as usize;
+    ensure!(fits, CL_INVALID_VALUE, "{size} bytes from {name} do not fit in the address space");
+    if let Some((start, allocation)) = context.shared_memory.find(address.0) {
+        let room = start + allocation.size - address.0;
+        ensure!(size <= room, CL_INVALID_VALUE, "size is {size}, {name} has {room} bytes");
     }
+    Ok(())
+}
 
-    /// # Safety
-    ///
-    /// The call obliges the application to keep these bytes valid until the command has ended.
-    unsafe fn shared(&self, name: &str, address: Address, size: usize) -> Result<Block> {
-        self.check_shared(name, address, size)?;
+/// Checks a copy.
+///
+/// # Safety
+///
+/// The call obliges the application to keep both ranges valid whenever the work runs.
+pub unsafe fn copy(context: &Context, to: Address, from: Address, size: usize) -> Result<Work> {
+    let block = |name, address| {
+        check_range(context, name, address, size)?;
         // SAFETY: the caller's promise passes on.
         unsafe { address.block(name, Shape::linear(0, size)) }
-    }
+    };
+    disjoint_copy(block("src_ptr", from)?, block("dst_ptr", to)?)
+}
 
-    /// # Safety
-    ///
-    /// Both ranges are as [`Self::shared`] asks.
-    pub unsafe fn copy_shared(
-        self,
-        command_type: u32,
-        blocking: cl_bool,
-        to: Address,
-        from: Address,
-        size: usize,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise passes on.
-        let (from, to) =
-            unsafe { (self.shared("src_ptr", from, size)?, self.shared("dst_ptr", to, size)?) };
-        self.submit_and_wait_if(blocking != CL_FALSE, disjoint_copy(command_type, from, to)?)
-    }
-
-    /// # Safety
-    ///
-    /// The range is as [`Self::shared`] asks.
-    pub unsafe fn fill_shared(
-        self,
-        command_type: u32,
-        to: Address,
-        size: usize,
-        pattern: &[u8],
-    ) -> Result<()> {
-        // SAFETY: the caller's promise passes on.
-        let to = unsafe { self.shared("the pointer", to, size) }?;
-        self.submit(Command::new(command_type, transfer::fill(to, pattern)))
-    }
+/// Checks a fill with a pattern that has been checked.
+///
+/// # Safety
+///
+/// The call obliges the application to keep the range valid whenever the work runs.
+pub unsafe fn fill(context: &Context, to: Address, size: usize, pattern: &[u8]) -> Result<Work> {
+    check_range(context, "the pointer", to, size)?;
+    // SAFETY: the caller's promise passes on.
+    Ok(transfer::fill(unsafe { to.block("the pointer", Shape::linear(0, size)) }?, pattern))
 }
 
 #[entry_point(clSVMAlloc, no_status)]
@@ -145,7 +127,9 @@ fn enqueue_svm_memcpy(
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     // SAFETY: the application keeps `size` bytes at each pointer until the copy has ended.
-    unsafe { submission.copy_shared(CL_COMMAND_SVM_MEMCPY, blocking_copy, dst_ptr, src_ptr, size) }
+    let work = unsafe { copy(submission.context(), dst_ptr, src_ptr, size) }?;
+    submission
+        .submit_and_wait_if(blocking_copy != CL_FALSE, Command::new(CL_COMMAND_SVM_MEMCPY, work))
 }
 
 #[entry_point(clEnqueueSVMMemFill)]
@@ -162,7 +146,8 @@ fn enqueue_svm_mem_fill(
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     let pattern = self::pattern(&pattern, svm_ptr.0, size)?;
     // SAFETY: the application keeps `size` bytes at the pointer until the fill has ended.
-    unsafe { submission.fill_shared(CL_COMMAND_SVM_MEMFILL, svm_ptr, size, pattern) }
+    let work = unsafe { fill(submission.context(), svm_ptr, size, pattern) }?;
+    submission.submit(Command::new(CL_COMMAND_SVM_MEMFILL, work))
 }
 
 #[entry_point(clEnqueueSVMMap)]
@@ -178,7 +163,7 @@ fn enqueue_svm_map(
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-    submission.check_shared("svm_ptr", svm_ptr, size)?;
+    check_range(submission.context(), "svm_ptr", svm_ptr, size)?;
     check_map_flags(flags)?;
     submission.submit_and_wait_if(blocking_map != CL_FALSE, Command::empty(CL_COMMAND_SVM_MAP))
 }
@@ -192,7 +177,7 @@ fn enqueue_svm_unmap(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    submission.check_shared("svm_ptr", svm_ptr, 0)?;
+    check_range(submission.context(), "svm_ptr", svm_ptr, 0)?;
     submission.submit(Command::empty(CL_COMMAND_SVM_UNMAP))
 }
 
@@ -210,7 +195,8 @@ fn enqueue_svm_migrate_mem(
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     let pointers = svm_pointers.required("svm_pointers")?;
     for (index, &pointer) in pointers.iter().enumerate() {
-        submission.check_shared(
+        check_range(
+            submission.context(),
             "one of svm_pointers",
             pointer,
             sizes.read_at(index).unwrap_or(0),

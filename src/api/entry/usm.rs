@@ -6,7 +6,7 @@ use super::enqueue::Submission;
 use super::memory_flags::check_migration_flags;
 use super::prelude::*;
 use super::queue::device_in;
-use super::svm::check_alignment;
+use super::svm::{check_alignment, check_range, copy, fill};
 use crate::runtime::Command;
 use crate::runtime::objects::shared_memory::{Description, Placement};
 
@@ -142,7 +142,8 @@ fn enqueue_mem_fill(
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     let pattern = self::pattern(&pattern, dst_ptr.0, size)?;
     // SAFETY: the application keeps `size` bytes at the pointer until the fill has ended.
-    unsafe { submission.fill_shared(CL_COMMAND_MEMFILL_INTEL, dst_ptr, size, pattern) }
+    let work = unsafe { fill(submission.context(), dst_ptr, size, pattern) }?;
+    submission.submit(Command::new(CL_COMMAND_MEMFILL_INTEL, work))
 }
 
 /// What earlier revisions of the extension had in place of a fill.
@@ -158,7 +159,8 @@ fn enqueue_memset(
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     // SAFETY: the application keeps `size` bytes at the pointer until the fill has ended.
-    unsafe { submission.fill_shared(CL_COMMAND_MEMFILL_INTEL, dst_ptr, size, &[value as u8]) }
+    let work = unsafe { fill(submission.context(), dst_ptr, size, &[value as u8]) }?;
+    submission.submit(Command::new(CL_COMMAND_MEMFILL_INTEL, work))
 }
 
 #[entry_point(clEnqueueMemcpyINTEL)]
@@ -174,7 +176,8 @@ fn enqueue_memcpy(
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     // SAFETY: the application keeps `size` bytes at each pointer until the copy has ended.
-    unsafe { submission.copy_shared(CL_COMMAND_MEMCPY_INTEL, blocking, dst_ptr, src_ptr, size) }
+    let work = unsafe { copy(submission.context(), dst_ptr, src_ptr, size) }?;
+    submission.submit_and_wait_if(blocking != CL_FALSE, Command::new(CL_COMMAND_MEMCPY_INTEL, work))
 }
 
 #[entry_point(clEnqueueMigrateMemINTEL)]
@@ -188,7 +191,7 @@ fn enqueue_migrate_mem(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    submission.check_shared("ptr", ptr, size)?;
+    check_range(submission.context(), "ptr", ptr, size)?;
     check_migration_flags(flags)?;
     submission.submit(Command::empty(CL_COMMAND_MIGRATEMEM_INTEL))
 }
@@ -204,7 +207,7 @@ fn enqueue_mem_advise(
     event: Out<Handle<Event>>,
 ) -> Result<()> {
     let submission = Submission::new(command_queue, event_wait_list, event)?;
-    submission.check_shared("ptr", ptr, size)?;
+    check_range(submission.context(), "ptr", ptr, size)?;
     ensure!(advice == 0, CL_INVALID_VALUE, "advice {advice:#x} is not supported");
     submission.submit(Command::empty(CL_COMMAND_MEMADVISE_INTEL))
 }

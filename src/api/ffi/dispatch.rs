@@ -16,6 +16,7 @@ use crate::api::entry::absent::*;
 use crate::api::entry::buffer::*;
 use crate::api::entry::buffer_commands::*;
 use crate::api::entry::build::*;
+use crate::api::entry::command_buffer::*;
 use crate::api::entry::context::*;
 use crate::api::entry::device::*;
 use crate::api::entry::device_info::*;
@@ -26,11 +27,14 @@ use crate::api::entry::kernel::*;
 use crate::api::entry::kernel_info::*;
 use crate::api::entry::launch::*;
 use crate::api::entry::memory::*;
+use crate::api::entry::mutable_dispatch::*;
 use crate::api::entry::native_kernel::*;
 use crate::api::entry::platform::*;
 use crate::api::entry::program::*;
 use crate::api::entry::queue::*;
+use crate::api::entry::recording::*;
 use crate::api::entry::sampler::*;
+use crate::api::entry::semaphore::*;
 use crate::api::entry::svm::*;
 use crate::api::entry::usm::*;
 
@@ -109,6 +113,15 @@ pub fn extension_function(name: &[u8]) -> Option<usize> {
     clEnqueueMemAdviseINTEL
     clCreateProgramWithILKHR clGetKernelSuggestedLocalWorkSizeKHR clSetKernelArgDevicePointerEXT
     clSetKernelArgMemPointerINTEL
+    clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+    clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
+    clCommandBarrierWithWaitListKHR clCommandNDRangeKernelKHR clCommandCopyBufferKHR
+    clCommandCopyBufferRectKHR clCommandFillBufferKHR clCommandCopyImageKHR
+    clCommandCopyImageToBufferKHR clCommandCopyBufferToImageKHR clCommandFillImageKHR
+    clCommandSVMMemcpyKHR clCommandSVMMemFillKHR clRemapCommandBufferKHR
+    clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR
+    clCreateSemaphoreWithPropertiesKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR
+    clGetSemaphoreInfoKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
     }
 }
 

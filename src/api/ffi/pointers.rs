@@ -67,6 +67,10 @@ impl<T> In<T> {
         self.0.is_null()
     }
 
+    pub fn address(self) -> usize {
+        self.0.expose_provenance()
+    }
+
     /// Returns `count` elements of any type from this address on.
     ///
     /// # Safety

@@ -14,6 +14,7 @@ use super::handle::Handle;
 use super::pointers::{Address, In, Out, Terminated};
 use super::properties::Properties;
 use crate::api::entry::image::{Description, FillColor};
+use crate::api::entry::mutable_dispatch::Config;
 use crate::devices::image_format::Format;
 
 /// A type that the driver uses where C code has `C`.
@@ -68,6 +69,7 @@ impl Pointee<c_void> for u8 {}
 impl Pointee<c_void> for usize {}
 impl Pointee<c_void> for c_void {}
 impl Pointee<c_void> for FillColor {}
+impl Pointee<c_void> for Config {}
 impl Pointee<c_void> for cl_buffer_region {}
 impl Pointee<usize> for [usize; 3] {}
 impl Pointee<cl_image_format> for Format {}

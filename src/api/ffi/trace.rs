@@ -12,6 +12,7 @@ use super::shim::{Argument, Arguments};
 use crate::api::entry::prelude::*;
 use crate::devices::image_format::Format;
 use crate::runtime::command::Traced;
+use crate::runtime::objects::semaphore::Semaphore;
 use crate::runtime::{Kernel, Work};
 
 /// Longer lists are cut short.
@@ -38,6 +39,7 @@ pub fn begin(name: &'static str, arguments: Arguments) -> Span {
 pub fn end(span: Option<Span>, arguments: Arguments, pointer: *mut c_void, error: Option<&Error>) {
     let Some(span) = span else { return };
     let event = find::<Out<Handle<Event>>>(arguments, "event");
+    let point = find::<Out<cl_sync_point_khr>>(arguments, "sync_point");
     let result = match error {
         Some(error) => {
             span.record("reason", &*error.sentence);
@@ -48,10 +50,18 @@ pub fn end(span: Option<Span>, arguments: Arguments, pointer: *mut c_void, error
             // SAFETY: a call that succeeds has written its event.
             let event = event.and_then(|it| unsafe { it.written() }.read());
             let event = event.map(|it| format!(", event {it:?}"));
-            format!("CL_SUCCESS{}{}", made.unwrap_or_default(), event.unwrap_or_default())
+            // SAFETY: and its synchronization point.
+            let point = point.and_then(|it| unsafe { it.written() }.read());
+            let point = point.map(|it| format!(", sync point {it}"));
+            ["CL_SUCCESS".into()].into_iter().chain(made).chain(event).chain(point).collect()
         }
     };
     span.record("result", result);
+}
+
+/// Returns the name of the entry point that this thread is in, while tracing.
+pub fn current_call() -> &'static str {
+    CALL.get()
 }
 
 /// Gives a command's work a span, named after the call that enqueues it.
@@ -95,6 +105,12 @@ fn contents(name: &str, all: Arguments) -> Option<String> {
     if let Some(devices) = find::<InSlice<Handle<Device>>>(all, name) {
         return list(devices);
     }
+    if let Some(queues) = find::<InSlice<Handle<Queue>>>(all, name) {
+        return list(queues);
+    }
+    if let Some(semaphores) = find::<InSlice<Handle<Semaphore>>>(all, name) {
+        return list(semaphores);
+    }
     if let Some(format) = find::<In<Format>>(all, name) {
         return format.read().map(|it| format!("{{{:#x}, {:#x}}}", it.order, it.data_type));
     }
@@ -102,6 +118,7 @@ fn contents(name: &str, all: Arguments) -> Option<String> {
         "global_work_offset" | "global_work_size" | "local_work_size" => {
             list(find::<InSlice<usize>>(all, name).filter(|sizes| sizes.count() <= 3)?)?
         }
+        "sync_point_wait_list" => list(find::<InSlice<cl_sync_point_khr>>(all, name)?)?,
         "kernel" => format!("{:?} {:?}", Handle::of(&*kernel()?), kernel()?.signature().name),
         "arg_index" => format!("{} {:?}", count(name)?, argument()?.name),
         "arg_value" => {

@@ -65,6 +65,8 @@ pub struct Event {
 pub(crate) enum Payload {
     Work(Work),
     Batch(Arc<Batch>),
+    /// Opens a [subgraph](super::subgraph), whose event is running from then on.
+    Begin(Ref<Event>),
 }
 
 impl Payload {
@@ -73,6 +75,12 @@ impl Payload {
         match self {
             Self::Work(work) => work.run(runner),
             Self::Batch(batch) => batch.run(runner),
+            Self::Begin(whole) => {
+                let mut links = whole.links.lock();
+                whole.advance(&mut links, Stage::Submitted);
+                whole.advance(&mut links, Stage::Running);
+                Ok(())
+            }
         }
     }
 }
@@ -90,6 +98,8 @@ struct Links {
 struct Extras {
     callbacks: Vec<(Stage, Callback)>,
     failure: Option<Failure>,
+    /// Set for a command that was enqueued on several queues: whether all of those profile.
+    spans_profiling_queues: Option<bool>,
 }
 
 type Successors = SmallVec<[(Ref<Event>, Edge); 1]>;
@@ -190,7 +200,35 @@ impl Event {
 
     /// Returns when a stage was reached, if the queue profiles.
     pub fn time_of(&self, stage: Stage) -> Option<u64> {
-        Some(self.times.as_ref()?[stage as usize].load(Ordering::Relaxed))
+        let times = self.times.as_ref().filter(|_| self.spanning() != Some(false))?;
+        Some(times[stage as usize].load(Ordering::Relaxed))
+    }
+
+    /// Returns true for a command that was enqueued on several queues.
+    pub fn spans_queues(&self) -> bool {
+        self.spanning().is_some()
+    }
+
+    fn spanning(&self) -> Option<bool> {
+        self.links.lock().extras.as_ref()?.spans_profiling_queues
+    }
+
+    pub(super) fn mark_spanning(&self, all_profile: bool) {
+        self.links.lock().extras.get_or_insert_default().spans_profiling_queues = Some(all_profile);
+    }
+
+    pub(super) fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Gives a staged command with no work something to do.
+    pub(super) fn set_payload(&self, payload: Payload) {
+        self.links.lock().payload = Some(payload);
+    }
+
+    /// Holds a staged command back until one more [`Object::release`].
+    pub(crate) fn hold(&self) {
+        self.blockers.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Has the device get on with this event, for an application that will not wait for it.
@@ -248,7 +286,11 @@ impl Event {
         (!self.has_ended()).then(|| self.links.lock()).filter(|_| !self.has_ended())
     }
 
+    /// Moves the event on to `stage`, unless it is there already.
     fn advance(&self, links: &mut Links, stage: Stage) {
+        if self.stage() >= stage {
+            return;
+        }
         if let Some(times) = &self.times {
             times[stage as usize].store(nanoseconds(), Ordering::Relaxed);
         }
@@ -311,9 +353,7 @@ impl Event {
             return Some(Failure::Dependency);
         }
         // A command that was handed straight on did not pass through `submit`.
-        if self.stage() == Stage::Queued {
-            self.advance(&mut links, Stage::Submitted);
-        }
+        self.advance(&mut links, Stage::Submitted);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             if let Payload::Work(work) = &mut payload
                 && work.needs_preparing()
@@ -354,6 +394,12 @@ impl Object<Event> {
             None if self.unblock() => self.submit(self.small),
             None => {}
         }
+    }
+
+    /// Ends a [hold](Event::hold) on what can no longer come, so that the command fails.
+    pub(crate) fn abandon(self: &Arc<Self>) {
+        self.dependency_failed.store(true, Ordering::Relaxed);
+        self.release(None);
     }
 
     fn submit(self: &Arc<Self>, small: bool) {

@@ -6,3 +6,4 @@ pub mod event;
 #[cfg(all(test, feature = "model-check"))]
 mod interleavings;
 pub mod queue;
+pub(crate) mod subgraph;

@@ -11,7 +11,7 @@ use crate::object::{Object, Ref, WeakList};
 use crate::runtime::objects::callbacks;
 use crate::runtime::{Command, Context, Work};
 use crate::sync::atomic::{AtomicBool, Ordering, fence};
-use crate::sync::{Guard, Lock, rank};
+use crate::sync::{Lock, rank};
 
 /// The properties of a queue that change how it runs commands.
 #[derive(Clone, Copy, Debug, Default)]
@@ -152,7 +152,17 @@ impl Object<Queue> {
         self.device.pool.start()?;
         let mut order = self.order.lock();
         order.batch = None;
-        Ok(self.append(order, command, Payload::Work))
+        Ok(self.append(&mut order, command, Payload::Work))
+    }
+
+    /// Stages the two events around a [subgraph](super::subgraph), with one position and nothing
+    /// between them. The pool has been started.
+    pub(super) fn stage_pair(self: &Arc<Self>, command_type: u32) -> (Staged, Staged) {
+        let mut order = self.order.lock();
+        order.batch = None;
+        let begin = self.append(&mut order, Command::empty(command_type), Payload::Work);
+        order.enqueued -= 1;
+        (begin, self.append(&mut order, Command::empty(command_type), Payload::Work))
     }
 
     /// Enqueues a command that has no wait list, and whose event nobody wants.
@@ -169,14 +179,16 @@ impl Object<Queue> {
         let batch = can_merge.then(|| Arc::new(Batch::new(std::mem::take(&mut command.work))));
         order.batch.clone_from(&batch);
         let payload = |work| batch.map_or(Payload::Work(work), Payload::Batch);
-        self.append(order, command, payload).release();
+        let staged = self.append(&mut order, command, payload);
+        drop(order);
+        staged.release();
         Ok(())
     }
 
     #[inline]
     fn append(
         self: &Arc<Self>,
-        mut order: Guard<Order>,
+        order: &mut Order,
         command: Command,
         payload: impl FnOnce(Work) -> Payload,
     ) -> Staged {

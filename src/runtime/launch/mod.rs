@@ -14,6 +14,7 @@ mod range;
 mod run;
 mod snapshot;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -88,6 +89,24 @@ impl Launch {
         Some(Self { plan: Arc::new(plan), memory: self.memory.clone() })
     }
 
+    /// Returns true if a recorded launch should be [planned again](Self::planned_again).
+    #[inline]
+    pub(super) fn is_outdated(&self) -> bool {
+        self.plan.is_outdated()
+    }
+
+    /// Returns the launch with a plan for its best code and its measured time, or none if that
+    /// cannot be had. Launches that shared a plan share the new one, through `made`.
+    pub(super) fn planned_again(&self, made: &mut NewPlans) -> Option<Self> {
+        let make = || Plan::new(self.plan.snapshot(), self.plan.measured()).ok().map(Arc::new);
+        let plan = made.0.entry(Arc::as_ptr(&self.plan)).or_insert_with(make).clone()?;
+        Some(Self { plan, memory: self.memory.clone() })
+    }
+
+    pub(super) fn has_plan_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.plan, &other.plan)
+    }
+
     #[inline]
     pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
         self.zero_new_memory(runner);
@@ -99,6 +118,10 @@ impl Launch {
         self.memory.iter().for_each(|memory| memory.zero_if_new(Some(runner)));
     }
 }
+
+/// The plans that replace outdated ones, by the addresses of those.
+#[derive(Default)]
+pub(super) struct NewPlans(HashMap<*const Plan, Option<Arc<Plan>>>);
 
 /// A launch, and what the tools have taken of its arguments.
 pub struct InspectedLaunch {
@@ -189,6 +212,16 @@ impl Kernel {
             }
         }
         Ok(())
+    }
+
+    /// Checks all of a launch that does not depend on its arguments.
+    pub(super) fn check_range(
+        &self,
+        device: &Ref<Device>,
+        range: &Range,
+    ) -> Result<(), LaunchError> {
+        let signature = self.code_for(device).ok_or(LaunchError::NoExecutable)?.signature();
+        if range.count_items()? == 0 { Ok(()) } else { range.check_local_size(signature) }
     }
 
     /// Returns the local size that a launch gets if it names none.

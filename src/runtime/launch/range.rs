@@ -25,6 +25,11 @@ impl Range {
     pub const TASK: Self =
         Self { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
 
+    /// Returns true if all groups have one size.
+    pub fn is_uniform(&self) -> bool {
+        self.local.is_none_or(|local| self.is_divided_by(local))
+    }
+
     pub(super) fn count_items(&self) -> Result<u64, LaunchError> {
         let Self { offset, global, .. } = *self;
         if (0..3).any(|axis| offset[axis].checked_add(global[axis]).is_none()) {

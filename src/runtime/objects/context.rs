@@ -24,6 +24,8 @@ pub struct Context {
     pub shared_memory: SharedMemory,
     /// What to call when it is deleted.
     pub destructors: Destructors,
+    /// Held while a command takes its place on several queues.
+    pub(crate) spanning: Lock<(), rank::Spanning>,
     queues: Lock<WeakList<Queue>, rank::Leaf>,
 }
 
@@ -40,6 +42,7 @@ impl Context {
             on_error,
             shared_memory: SharedMemory::default(),
             destructors: Destructors::default(),
+            spanning: Lock::default(),
             queues: Lock::default(),
         })
     }

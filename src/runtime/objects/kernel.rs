@@ -176,6 +176,11 @@ impl Kernel {
         }
     }
 
+    /// Returns true if every argument has been set.
+    pub fn has_all_arguments(&self) -> bool {
+        !self.state.lock().arguments.bindings.iter().any(|it| matches!(it, Binding::Unset))
+    }
+
     /// Notes that the kernel reaches memory through pointers that are not its arguments.
     pub fn note_indirect_access(&self) {
         let State { arguments, revision, .. } = &mut *self.state.lock();

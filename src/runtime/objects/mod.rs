@@ -7,4 +7,5 @@ pub mod kernel;
 pub mod memory;
 pub mod program;
 pub mod sampler;
+pub mod semaphore;
 pub mod shared_memory;

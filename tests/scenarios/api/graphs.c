@@ -2,17 +2,29 @@
 //
 // Every command that has work fills a buffer of its own or counts its runs. The model knows, from
 // wait lists and the rules of queues alone, which commands precede it and whether it must fail.
-#include "scenario.h"
+#include "extensions.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 enum { QUEUES = 4, THREADS = 3, NODES = 240, MAX_NEEDS = 3, LARGE = 1 << 20 };
-typedef enum { CALL, SMALL_FILL, LARGE_FILL, MARKER, BARRIER, USER, KINDS } Kind;
+typedef enum {
+    CALL,
+    SMALL_FILL,
+    LARGE_FILL,
+    MARKER,
+    BARRIER,
+    USER,
+    REPLAY,
+    SIGNAL,
+    WAIT,
+    KINDS
+} Kind;
 
 typedef struct {
     Kind kind;
-    int queue, need_count, needs[MAX_NEEDS];
+    // A wait has its signal as a last need. A replay may have a second queue.
+    int queue, other_queue, need_count, needs[MAX_NEEDS + 1];
     bool fails, is_set;
     cl_event event;
     cl_mem buffer;
@@ -24,6 +36,8 @@ static struct {
     cl_command_queue queues[QUEUES];
     Node nodes[NODES];
     int count;
+    Semaphore semaphore;
+    int signal; // The node that no wait has taken yet, or -1.
     // Makes the order of nodes that of their enqueueing. Waits and flushes race freely.
     pthread_mutex_t lock;
 } graph = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -32,15 +46,21 @@ static bool is_in_order(int queue) {
     return queue % 2 == 0;
 }
 
+static bool must_follow_on(int queue, const Node *node, const Node *earlier) {
+    bool waits_for_all = (node->kind == MARKER || node->kind == BARRIER) && !node->need_count;
+    return (earlier->queue == queue || earlier->other_queue == queue) &&
+           (is_in_order(queue) || earlier->kind == BARRIER || waits_for_all);
+}
+
 static bool must_follow(const Node *node, int earlier_index) {
     const Node *earlier = &graph.nodes[earlier_index];
     for (int i = 0; i < node->need_count; i++)
         if (node->needs[i] == earlier_index)
             return true;
-    if (node->kind == USER || earlier->kind == USER || earlier->queue != node->queue)
+    if (node->kind == USER || earlier->kind == USER)
         return false;
-    bool waits_for_all = (node->kind == MARKER || node->kind == BARRIER) && !node->need_count;
-    return is_in_order(node->queue) || earlier->kind == BARRIER || waits_for_all;
+    return must_follow_on(node->queue, node, earlier) ||
+           must_follow_on(node->other_queue, node, earlier);
 }
 
 static void require_predecessors_ended(const Node *node) {
@@ -55,10 +75,49 @@ static void run_node(void *pointer) {
     node->runs++;
 }
 
+// Records a fill on one queue, and a copy of it to the buffer's last word on the other.
+static void add_replay(Node *node, cl_uint count, const cl_event *needs, unsigned *seed) {
+    node->other_queue = rand_r(seed) % QUEUES;
+    node->buffer = zeroed_buffer(graph.cl, LARGE);
+    cl_command_queue queues[] = {graph.queues[node->queue], graph.queues[node->other_queue]};
+    CommandBuffer buffer = new_command_buffer(queues[0] == queues[1] ? 1 : 2, queues, 0);
+    int value = node - graph.nodes + 1;
+    size_t size = rand_r(seed) % 2 ? 4 : LARGE - 4;
+    SyncPoint filled;
+    CHECK(KHR(clCommandFillBuffer)(buffer, queues[0], NULL, node->buffer, &value, 4, 0, size, 0,
+                                   NULL, &filled, NULL));
+    CHECK(KHR(clCommandCopyBuffer)(buffer, queues[1], NULL, node->buffer, node->buffer, size - 4,
+                                   LARGE - 4, 4, 1, &filled, NULL, NULL));
+    CHECK(KHR(clFinalizeCommandBuffer)(buffer));
+    CHECK(KHR(clEnqueueCommandBuffer)(0, NULL, buffer, count, needs, &node->event));
+    CHECK(KHR(clReleaseCommandBuffer)(buffer));
+}
+
+// Signals and waits take turns. One is refused if an event in its list has failed by then.
+static void add_semaphore_command(Node *node, cl_uint count, const cl_event *needs) {
+    cl_command_queue queue = graph.queues[node->queue];
+    node->kind = graph.signal < 0 ? SIGNAL : WAIT;
+    __auto_type call =
+        node->kind == SIGNAL ? KHR(clEnqueueSignalSemaphores) : KHR(clEnqueueWaitSemaphores);
+    cl_int status = call(queue, 1, &graph.semaphore, NULL, count, needs, &node->event);
+    if (status != CL_SUCCESS) {
+        EXPECT(status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && node->fails);
+        node->kind = MARKER;
+        CHECK(clEnqueueMarkerWithWaitList(queue, count, needs, &node->event));
+    } else if (node->kind == SIGNAL) {
+        graph.signal = node - graph.nodes;
+    } else {
+        node->needs[node->need_count++] = graph.signal;
+        node->fails |= graph.nodes[graph.signal].fails;
+        graph.signal = -1;
+    }
+}
+
 static void add_node(unsigned *seed) {
     int index = graph.count++;
     Node *node = &graph.nodes[index];
     *node = (Node){.kind = rand_r(seed) % KINDS, .queue = rand_r(seed) % QUEUES};
+    node->other_queue = node->queue;
     if (node->kind == USER) {
         node->event = CREATE(clCreateUserEvent, graph.cl.context);
         node->fails = rand_r(seed) % 8 == 0;
@@ -75,6 +134,10 @@ static void add_node(unsigned *seed) {
     const cl_event *needs = count ? events : NULL;
     if (node->kind == CALL) {
         node->event = enqueue_call(queue, run_node, node, count, needs);
+    } else if (node->kind == REPLAY) {
+        add_replay(node, count, needs, seed);
+    } else if (node->kind == SIGNAL || node->kind == WAIT) {
+        add_semaphore_command(node, count, needs);
     } else if (node->kind == MARKER) {
         CHECK(clEnqueueMarkerWithWaitList(queue, count, needs, &node->event));
     } else if (node->kind == BARRIER) {
@@ -124,6 +187,8 @@ static void *grow(void *argument) {
 static void check_graph(unsigned seed) {
     step("seed %u", seed);
     graph.count = 0;
+    graph.semaphore = new_semaphore(graph.cl.context);
+    graph.signal = -1;
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)
         EXPECT(pthread_create(&threads[i], NULL, grow, (void *)(seed * THREADS + i)) == 0);
@@ -148,6 +213,7 @@ static void check_graph(unsigned seed) {
     }
     for (int i = 0; i < NODES; i++)
         CHECK(clReleaseEvent(graph.nodes[i].event));
+    CHECK(KHR(clReleaseSemaphore)(graph.semaphore));
 }
 
 // FERROCL_TEST_GRAPHS sets how many.

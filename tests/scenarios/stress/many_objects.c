@@ -25,8 +25,8 @@ SCENARIO(a_hundred_thousand_open_maps) {
     Cl cl = shared_cl();
     cl_mem buffer = zeroed_buffer(cl, MAPS);
     for (int i = 0; i < MAPS; i++)
-        maps[i] =
-            CREATE(clEnqueueMapBuffer, cl.queue, buffer, CL_FALSE, CL_MAP_READ, i / 2, 1, NO_EVENTS);
+        maps[i] = CREATE(clEnqueueMapBuffer, cl.queue, buffer, CL_FALSE, CL_MAP_READ, i / 2, 1,
+                         NO_EVENTS);
     for (cl_uint i = 0; i < MAPS; i++) {
         EXPECT(INFO(clGetMemObjectInfo, buffer, cl_uint, CL_MEM_MAP_COUNT) == MAPS - i);
         CHECK(clEnqueueUnmapMemObject(cl.queue, buffer, maps[i], NO_EVENTS));
