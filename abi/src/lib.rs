@@ -4,6 +4,7 @@ pub mod binary;
 pub mod check;
 pub mod cpus;
 pub mod frame;
+pub mod greeting;
 pub mod options;
 pub mod protocol;
 pub mod signature;

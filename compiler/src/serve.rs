@@ -10,16 +10,21 @@ use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
 use std::{panic, thread};
 
+use ferrocl_abi::greeting::{self, Greeting};
 use ferrocl_abi::protocol::{self, Request, Response};
 
 use crate::pipeline::generate;
 use crate::{Failure, front};
 
-/// Only the pages that get used cost memory. The smaller sizes are for a tight `ulimit -v`.
-const STACK_SIZES: [usize; 3] = [512 << 20, 64 << 20, 8 << 20];
+/// Only the pages of the stack that get used cost memory, but all of it counts against the limits
+/// on memory. So it gets this share of the lower one, within these bounds.
+const STACK_SHARE: u64 = 4;
+const LEAST_STACK: u64 = 8 << 20;
+const MOST_STACK: u64 = 512 << 20;
 
 static SOCKET: OnceLock<UnixStream> = OnceLock::new();
 
+/// Carries out one request on the calling thread.
 pub fn answer(request: &Request) -> Response {
     let result = match request {
         Request::Compile(request) => front::compile(request).map(Response::Module),
@@ -29,23 +34,47 @@ pub fn answer(request: &Request) -> Response {
     result.unwrap_or_else(|Failure(log)| Response::Failure { log })
 }
 
-/// Returns only if it cannot start.
+/// Serves the driver until it hangs up. Returns only if it cannot start.
 pub fn serve() -> io::Result<Infallible> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     socket
         .local_addr()
         .map_err(|error| io::Error::other(format!("standard input is no socket: {error}")))?;
     let socket = SOCKET.get_or_init(|| socket);
+    greet(socket)?;
 
     tune_allocator();
     panic::set_hook(Box::new(|panic| die_of(&panic.to_string())));
     crate::llvm::on_fatal_error(die_of);
 
-    let start = |size| thread::Builder::new().stack_size(size).spawn(|| answer_all(socket));
-    let [largest, smaller @ ..] = STACK_SIZES;
-    smaller.into_iter().fold(start(largest), |worker, size| worker.or_else(|_| start(size)))?;
+    thread::Builder::new().stack_size(stack_bytes()).spawn(|| answer_all(socket))?;
     wait_for_hangup(socket);
     exit(0)
+}
+
+/// Fails unless the driver is of this build's release and interface.
+fn greet(mut socket: &UnixStream) -> io::Result<()> {
+    let Some(driver) = Greeting::receive(&mut socket)? else {
+        greeting::refuse_ungreeted(&mut socket)?;
+        return Err(io::Error::other("the driver is of an earlier release"));
+    };
+    let own = Greeting::current();
+    own.send(&mut socket)?;
+    if driver != own {
+        return Err(io::Error::other(format!("the driver is version {driver}, not {own}")));
+    }
+    Ok(())
+}
+
+fn stack_bytes() -> usize {
+    let limit = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: `limit` is valid to write.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur
+    };
+    let lower = limit(libc::RLIMIT_DATA).min(limit(libc::RLIMIT_AS));
+    (lower / STACK_SHARE).clamp(LEAST_STACK, MOST_STACK) as usize
 }
 
 fn answer_all(mut socket: &UnixStream) {

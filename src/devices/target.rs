@@ -15,15 +15,21 @@ const BUILT_FOR: &str = match option_env!("FERROCL_BUILD_CPU") {
     None => "native",
 };
 
+/// How the target was chosen. `docs/programs.md` has a table of the modes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
+    /// The detected features, under the CPU name of their variant.
     Distro,
+    /// A CPU that was named.
     Forced,
+    /// The detected features and model.
     Native,
+    /// No compiler is installed, so the target only picks code from binaries.
     NoCompiler,
 }
 
 impl Mode {
+    /// The name that `ferrocl` prints.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Distro => "distro",
@@ -34,16 +40,26 @@ impl Mode {
     }
 }
 
+/// Why a CPU that was named cannot be the target.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
+    /// LLVM does not know the name.
     #[error("cannot compile for `{0}`: LLVM has no CPU of that name for this architecture")]
     UnknownCpu(String),
+    /// Code for that CPU would not run on this one.
     #[error("cannot compile for `{cpu}`: this machine lacks {}", .missing.join(", "))]
-    MissingFeatures { cpu: String, missing: Vec<String> },
+    MissingFeatures {
+        /// The name that was given.
+        cpu: String,
+        /// Its features that this machine lacks.
+        missing: Vec<String>,
+    },
 }
 
+/// The target of this process, and the files that compile for it.
 #[derive(Clone, Debug)]
 pub struct Selection {
+    /// How the target was chosen.
     pub mode: Mode,
     /// Without a compiler the triple and the CPU name are empty, and the variant only serves to
     /// pick code from a binary.

@@ -17,18 +17,20 @@ use ferrocl_abi::target::Target;
 use serde::Serialize;
 
 use super::cache::Cache;
-use super::compiler::{Compiler, CompilerError, Limits};
+use super::compiler::{Compiler, CompilerError, Limits, Urgency};
 use crate::config::CONFIG;
 use crate::devices::target::Selection;
 use crate::devices::{features, installation};
-use crate::process::PerProcess;
+use crate::process::{PerProcess, nanoseconds};
 
 /// How long to wait for another process's result. That process may be stopped in a debugger.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A step of the compiler that gave no result.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{log}")]
 pub struct BuildFailure {
+    /// What the build log says of it.
     pub log: String,
 }
 
@@ -45,14 +47,17 @@ pub struct Ir {
 }
 
 impl Ir {
+    /// Takes neutral IR as bitcode.
     pub fn new(bytes: Vec<u8>) -> Self {
         Self { hash: blake3::hash(&bytes), bytes }
     }
 
+    /// The hash of the bitcode, which identifies the program.
     pub fn hash(&self) -> Hash {
         self.hash
     }
 
+    /// The bitcode.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -61,18 +66,28 @@ impl Ir {
 /// One kernel as machine code of one kind.
 #[derive(Clone, Copy)]
 pub struct CodeOrder<'a> {
+    /// The program.
     pub ir: &'a Ir,
+    /// The kernel in it.
     pub kernel: &'a KernelSignature,
+    /// The CPU to compile for.
     pub target: &'a Target,
+    /// The tier, and what the code may assume.
     pub settings: &'a CodeSettings,
 }
 
-pub struct StoredCode {
+/// Machine code, and where it came from.
+pub(crate) struct StoredCode {
     pub code: Code,
     /// A file with the code's object, if there is one that is safe to map.
     pub file: Option<PathBuf>,
+    /// The nanoseconds that the compiler took.
+    pub compile_time: u64,
+    /// Whether it was compiled just now.
+    pub is_fresh: bool,
 }
 
+/// The compiler and the cache of this process.
 pub struct Toolchain {
     compiler: Compiler,
     cache: Option<Cache>,
@@ -86,7 +101,7 @@ impl Toolchain {
         static CURRENT: PerProcess<Option<Toolchain>> = PerProcess::new();
         let open = || {
             let executable = Selection::current().ok()?.compiler()?;
-            let files = [Some(executable.to_owned()), installation::own_file()];
+            let files = [Some(executable), installation::own_file()];
             let stamps = files.map(|file| {
                 let metadata = file?.metadata().ok()?;
                 Some((metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
@@ -103,7 +118,7 @@ impl Toolchain {
         CURRENT.get_or_init(open).as_ref()
     }
 
-    /// Relative paths start at the working directory.
+    /// Runs a front end. Relative paths start at the working directory.
     pub fn compile(
         &self,
         mut source: Source,
@@ -127,7 +142,8 @@ impl Toolchain {
         self.module(&key, &path, Request::Compile(request))
     }
 
-    /// A debugger shows only source that is in a file. Gives the text, saying which file has it.
+    /// A debugger shows only source that is in a file. Returns the text with a `#line` directive
+    /// that names its copy in the cache.
     fn name_after_file(&self, text: &[u8]) -> Option<Vec<u8>> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let path = self.cache.as_ref()?.put_source(text)?;
@@ -136,49 +152,75 @@ impl Toolchain {
         Some([format!("#line 1 \"{name}\"\n").as_bytes(), text].concat())
     }
 
+    /// Links objects and libraries.
     pub fn link(&self, request: LinkRequest) -> Result<Module, BuildFailure> {
         self.module(&self.key("link", &request), Path::new("/"), Request::Link(request))
     }
 
-    /// Bypasses the cache.
+    /// Makes machine code, bypassing the cache.
     pub fn generate(&self, request: GenerateRequest) -> Result<Code, BuildFailure> {
-        match self.compiler.ask(&Request::Generate(request))? {
+        self.ask_for_code(request, Urgency::Needed)
+    }
+
+    fn ask_for_code(
+        &self,
+        request: GenerateRequest,
+        urgency: Urgency,
+    ) -> Result<Code, BuildFailure> {
+        match self.compiler.ask(&Request::Generate(request), urgency)? {
             Response::Code(code) => Ok(code),
             other => Err(failure(other)),
         }
     }
 
-    pub fn code(&self, order: CodeOrder) -> Result<StoredCode, BuildFailure> {
+    /// Finds machine code in the cache, or makes it and puts it there.
+    pub(crate) fn code(&self, order: CodeOrder) -> Result<StoredCode, BuildFailure> {
+        self.code_with_urgency(order, Urgency::Needed)
+    }
+
+    /// As [`Self::code`], for code that may be optional.
+    pub(crate) fn code_with_urgency(
+        &self,
+        order: CodeOrder,
+        urgency: Urgency,
+    ) -> Result<StoredCode, BuildFailure> {
         let key = self.code_key(order);
         let find = || self.find_code(&key);
         self.find_or_make(&key, find, || {
-            let mut code = self.generate(GenerateRequest {
+            let request = GenerateRequest {
                 ir: order.ir.bytes().to_vec().into(),
                 kernel: order.kernel.clone(),
                 target: order.target.clone(),
                 settings: order.settings.clone(),
                 listings: false,
-            })?;
+            };
+            let start = nanoseconds();
+            let mut code = self.ask_for_code(request, urgency)?;
+            let compile_time = nanoseconds() - start;
             let file = self.cache.as_ref().and_then(|cache| {
                 let hash = cache.put_object(&code.object)?;
                 let object = std::mem::take(&mut code.object);
-                cache.put(&key, &(hash, &code));
+                cache.put(&key, &(hash, &code, compile_time));
                 code.object = object;
                 cache.mappable_path(&hash)
             });
-            Ok(StoredCode { code, file })
+            Ok(StoredCode { code, file, compile_time, is_fresh: true })
         })
     }
 
-    pub fn cached_code(&self, order: CodeOrder) -> Option<StoredCode> {
+    pub(crate) fn cached_code(&self, order: CodeOrder) -> Option<StoredCode> {
         self.find_code(&self.code_key(order))
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
     }
 
     fn find_code(&self, key: &Hash) -> Option<StoredCode> {
         let cache = self.cache.as_ref()?;
-        let (hash, code): (Hash, Code) = cache.get(key)?;
+        let (hash, code, compile_time): (Hash, Code, u64) = cache.get(key)?;
         let code = Code { object: cache.get_object(&hash)?.into(), ..code };
-        Some(StoredCode { code, file: cache.mappable_path(&hash) })
+        Some(StoredCode { code, file: cache.mappable_path(&hash), compile_time, is_fresh: false })
     }
 
     fn module(
@@ -191,7 +233,7 @@ impl Toolchain {
             let module: Module = self.cache.as_ref()?.get(key)?;
             module.dependencies.iter().all(|file| is_unchanged(file, directory)).then_some(module)
         };
-        self.find_or_make(key, find, || match self.compiler.ask(&request)? {
+        self.find_or_make(key, find, || match self.compiler.ask(&request, Urgency::Needed)? {
             Response::Module(module) => {
                 if let Some(cache) = self.cache.as_ref().filter(|_| module.cacheable) {
                     cache.put(key, &module);
@@ -220,7 +262,8 @@ impl Toolchain {
         self.key("generate", (order.ir.hash, order.kernel, order.target, order.settings))
     }
 
-    fn key(&self, step: &str, inputs: impl Serialize) -> Hash {
+    /// The cache key for what one kind of step makes of these inputs.
+    pub(crate) fn key(&self, step: &str, inputs: impl Serialize) -> Hash {
         hash_of(&(self.build, step, inputs))
     }
 }
@@ -238,8 +281,6 @@ fn is_unchanged(dependency: &Dependency, directory: &Path) -> bool {
 fn failure(response: Response) -> BuildFailure {
     match response {
         Response::Failure { log } => BuildFailure { log },
-        _ => BuildFailure {
-            log: "error: the compiler is of another release than the driver\n".into(),
-        },
+        _ => BuildFailure { log: "error: the compiler answered another request\n".into() },
     }
 }

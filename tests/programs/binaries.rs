@@ -9,9 +9,9 @@ use ferrocl_abi::protocol::Source;
 use ferrocl_test_support::opencl3::kernel::Kernel;
 use ferrocl_test_support::opencl3::program::Program;
 use ferrocl_test_support::sys::*;
-use ferrocl_test_support::{Local, Rerun, Session, Value, built, repository, step};
+use ferrocl_test_support::{Local, Rerun, Session, Value, repository, step};
 
-use crate::{adding, from_binary, own_cache};
+use crate::{adding, from_binary, own_cache, run_on_copy_of_driver};
 
 const SOURCE: &str = include_str!("fixtures/release.cl");
 const OPTIONS: &str = "-cl-std=CL3.0";
@@ -45,12 +45,8 @@ fn compiled_ahead() -> Binary {
     toolchain.compile_ahead(&module, &[target]).unwrap()
 }
 
-/// Runs a step on a copy of the driver that has no compiler beside it.
 fn run_without_compiler(children: &Rerun, step: &str) {
-    let driver = children.cache().join("alone/lib/libferrocl.so");
-    fs::create_dir_all(driver.parent().unwrap()).unwrap();
-    fs::copy(built("libferrocl.so"), &driver).unwrap();
-    children.run(step, &[("OCL_ICD_VENDORS", driver.to_str().unwrap())]);
+    run_on_copy_of_driver(children, step, None);
 }
 
 #[test]

@@ -82,7 +82,14 @@ fn processes_that_share_a_folder_compile_each_step_once() {
         return;
     }
     let children = Rerun::new();
-    let start = |_| children.command("rank").stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let start = |_| {
+        children
+            .command("rank")
+            .env("FERROCL_TIER", "quick")
+            .stdout(std::process::Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
     let ranks: Vec<_> = (0..6).map(start).collect();
     let outputs: Vec<_> = ranks.into_iter().map(|rank| rank.wait_with_output().unwrap()).collect();
     assert!(outputs.iter().all(|output| output.status.success()));

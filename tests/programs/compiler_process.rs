@@ -1,9 +1,14 @@
 use std::fs;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use ferrocl_abi::greeting::Greeting;
 use ferrocl_test_support::{Rerun, Session, in_child, step};
 
-use crate::{adding, build_and_run, compilers_using, own_compilers, repeat_until};
+use crate::{
+    adding, build_and_run, compilers_using, own_compilers, repeat_until, run_on_copy_of_driver,
+    signal_own_compilers,
+};
 
 /// Takes for ever to preprocess, in little memory.
 fn endless_source() -> String {
@@ -12,10 +17,7 @@ fn endless_source() -> String {
 }
 
 fn kill_own_compilers() {
-    for pid in own_compilers() {
-        // SAFETY: the call takes no pointers.
-        unsafe { libc::kill(pid, libc::SIGKILL) };
-    }
+    signal_own_compilers(libc::SIGKILL);
 }
 
 #[test]
@@ -26,7 +28,7 @@ fn the_application_sees_no_child_and_shares_no_descriptor() {
     }
     if step().is_none() {
         let children = Rerun::new();
-        children.run("build", &[]);
+        children.run("build", &[("FERROCL_TIER", "quick")]);
         return repeat_until(|| compilers_using(children.cache()).is_empty());
     }
     // SAFETY: the handler only stores a flag, and the path ends in a zero.
@@ -88,4 +90,41 @@ fn a_build_past_the_memory_limit_fails_and_the_next_works() {
         assert!(log.contains("memory"), "{log}");
         assert!(cl.try_build(&adding(1), "").is_ok());
     });
+}
+
+#[test]
+fn a_higher_memory_limit_never_fails_where_a_lower_works() {
+    for mib in ["128", "520", "530"] {
+        in_child(&[("FERROCL_COMPILER_MIB", mib)], || build_and_run(&Session::new(), 1));
+    }
+}
+
+#[test]
+fn a_stop_of_the_whole_job_does_not_count_against_the_time_limit() {
+    in_child(&[("FERROCL_COMPILER_SECONDS", "2"), ("FERROCL_TIER", "quick")], || {
+        let cl = Session::new();
+        build_and_run(&cl, 1);
+        signal_own_compilers(libc::SIGSTOP);
+        let (own, compiler) = (std::process::id(), own_compilers()[0]);
+        let script = format!("sleep 0.1; kill -STOP {own}; sleep 2.2; kill -CONT {own} {compiler}");
+        let mut shell = Command::new("sh").args(["-c", &script]).spawn().unwrap();
+        build_and_run(&cl, 2);
+        assert!(shell.wait().unwrap().success());
+    });
+}
+
+#[test]
+fn a_compiler_of_another_release_is_named_and_not_used() {
+    if let Some(expected) = step() {
+        let log = Session::new().try_build(&adding(1), "").unwrap_err();
+        return assert!(log.contains(&expected), "{log}");
+    }
+    let children = Rerun::new();
+    let (mut greeting, file) = (Greeting::current(), children.cache().join("greeting"));
+    greeting.release = "77.0.0".into();
+    greeting.send(&mut fs::File::create(&file).unwrap()).unwrap();
+    let listen = "dd bs=4096 count=1 status=none >/dev/null";
+    let later = format!("{listen}; cat '{}' >&0", file.display());
+    run_on_copy_of_driver(&children, "is version 77.0.0", Some(&later));
+    run_on_copy_of_driver(&children, "is of an earlier release", Some(listen));
 }

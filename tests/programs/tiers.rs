@@ -1,10 +1,8 @@
-use std::fs;
-
 use ferrocl_test_support::{Rerun, Session, Value, step};
 
-use crate::{own_cache, repeat_until};
+use crate::{mapped_objects, repeat_until};
 
-const MIXING: &str = "kernel void k(global uint *p, int rounds) {
+pub const MIXING: &str = "kernel void k(global uint *p, int rounds) {
     uint x = get_global_id(0) + GROUP * 0;
     for (int round = 0; round < rounds; round++) x = x * 69069 + 1;
     p[get_global_id(0)] += x;
@@ -23,7 +21,7 @@ fn mixed(id: u32, rounds: u32) -> u32 {
 }
 
 /// Launches until `done`, and checks every launch.
-fn mix(group: &str, items: u32, rounds: u32, mut done: impl FnMut() -> bool) {
+pub fn mix(group: &str, items: u32, rounds: u32, mut done: impl FnMut() -> bool) {
     let cl = Session::new();
     let kernel = cl.kernel(MIXING, &format!("-DGROUP={group}"));
     let expected: Vec<_> = (0..items).map(|id| mixed(id, rounds)).collect();
@@ -37,7 +35,7 @@ fn mix(group: &str, items: u32, rounds: u32, mut done: impl FnMut() -> bool) {
 }
 
 /// What the driver says of each piece of code that it loads in a step.
-fn loads(children: &Rerun, step: &str, variables: &[(&str, &str)]) -> Vec<String> {
+pub fn loads(children: &Rerun, step: &str, variables: &[(&str, &str)]) -> Vec<String> {
     let log = children.run(step, &[variables, &[("FERROCL_LOG", "debug")]].concat()).stderr;
     let log = String::from_utf8(log).unwrap();
     log.lines()
@@ -45,15 +43,8 @@ fn loads(children: &Rerun, step: &str, variables: &[(&str, &str)]) -> Vec<String
         .collect()
 }
 
-fn tiers(loads: &[String]) -> Vec<&str> {
+pub fn tiers(loads: &[String]) -> Vec<&str> {
     loads.iter().filter_map(|load| load.split(' ').next()).collect()
-}
-
-fn mapped_objects() -> usize {
-    let (maps, cache) = (fs::read_to_string("/proc/self/maps").unwrap(), own_cache());
-    let is_kernel =
-        |line: &&str| line.contains(cache.to_str().unwrap()) || line.contains("ferrocl-kernel");
-    maps.lines().filter(is_kernel).filter(|line| line.contains("r-xp")).count()
 }
 
 #[test]
@@ -61,17 +52,21 @@ fn a_busy_kernel_climbs_and_the_next_run_starts_optimized() {
     match step().as_deref() {
         Some("tiny") => mix("0", 1, 10, || true),
         Some("once") => mix("0", 256, 10, || true),
+        Some("steady") => mix("0", 256, 30_000, || true),
         Some(_) => {
             mix("0", 256, 30_000, || mapped_objects() == 3);
             repeat_until(|| mapped_objects() == 0);
         }
         None => {
             let children = Rerun::new();
+            // After this the program is known, and gets no guesses.
+            children.run("tiny", &[("FERROCL_TIER", "quick")]);
             assert_eq!(tiers(&loads(&children, "tiny", &[])), ["Quick"]);
             let climb = loads(&children, "busy", &[]);
             assert_eq!(tiers(&climb), ["Quick", "Optimized", "Optimized"]);
             assert!(climb[2].contains("Bits(30000)"), "{climb:?}");
             assert_eq!(tiers(&loads(&children, "once", &[])), ["Optimized"]);
+            assert_eq!(tiers(&loads(&children, "steady", &[])), ["Optimized", "Optimized"]);
             assert_eq!(tiers(&loads(&children, "once", &[("FERROCL_TIER", "quick")])), ["Quick"]);
         }
     }

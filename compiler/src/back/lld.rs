@@ -1,13 +1,15 @@
 //! Turns an object file into a shared object that keeps the promises of [`ferrocl_abi::frame`].
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use ferrocl_abi::frame::IMPORTS;
 use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, elf};
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::Failure;
 use crate::shim::{self, Arguments, Sink};
@@ -30,13 +32,31 @@ const OPTIONS: &[&str] = &[
 const MOST_GROWTH: usize = 6;
 const HEADERS: usize = 8 << 10;
 
+/// Names this process's descriptors, since lld takes only paths.
+const DESCRIPTORS: &str = "/proc/self/fd";
+
 /// lld keeps global state.
 static LINKER: Mutex<()> = Mutex::new(());
 
-/// As a side effect, lld resets LLVM's command-line options to their defaults.
+/// Links an object file. As a side effect, lld resets LLVM's command-line options to their defaults.
 pub fn link_shared(object: &[u8]) -> Result<Vec<u8>, Failure> {
     check(object).map_err(failure)?;
-    let input = memory_file(object).map_err(failure)?;
+    if Path::new(DESCRIPTORS).is_dir() { link_in_memory(object) } else { link_in_folder(object) }
+}
+
+/// For a system with no `/proc`.
+fn link_in_folder(object: &[u8]) -> Result<Vec<u8>, Failure> {
+    let folder = tempfile::TempDir::with_prefix("ferrocl-")
+        .map_err(|error| failure(format!("with no /proc it needs a folder in TMPDIR: {error}")))?;
+    let [from, to] = ["kernel.o", "kernel.so"].map(|name| folder.path().join(name));
+    fs::write(&from, object).map_err(failure)?;
+    run(&from.to_string_lossy(), &to.to_string_lossy())?;
+    fs::read(to).map_err(failure)
+}
+
+fn link_in_memory(object: &[u8]) -> Result<Vec<u8>, Failure> {
+    let mut input = File::from(memfd_create(c"kernel.o", MemfdFlags::CLOEXEC).map_err(failure)?);
+    input.write_all(object).map_err(failure)?;
     // For a regular file, even one in memory, lld would make a temporary one beside it.
     let (mut reader, writer) = io::pipe().map_err(failure)?;
     // SAFETY: the descriptor is open, and the command takes no argument.
@@ -47,19 +67,23 @@ pub fn link_shared(object: &[u8]) -> Result<Vec<u8>, Failure> {
     };
     // A thread to empty the pipe would double the time of a small link.
     if usize::try_from(capacity).is_ok_and(|room| room >= MOST_GROWTH * object.len() + HEADERS) {
-        run(input.into(), writer.into())?;
+        run_on_descriptors(input.into(), writer.into())?;
         return read_all().map_err(failure);
     }
     thread::scope(|scope| {
         let output = thread::Builder::new().spawn_scoped(scope, read_all).map_err(failure)?;
-        run(input.into(), writer.into())?;
+        run_on_descriptors(input.into(), writer.into())?;
         output.join().map_err(|_| failure("its reader panicked"))?.map_err(failure)
     })
 }
 
-fn run(input: OwnedFd, output: OwnedFd) -> Result<(), Failure> {
-    let [from, to] = [&input, &output].map(|file| format!("/proc/self/fd/{}", file.as_raw_fd()));
-    let arguments = Arguments::new(OPTIONS.iter().copied().chain([&from, "-o", &to]))?;
+fn run_on_descriptors(input: OwnedFd, output: OwnedFd) -> Result<(), Failure> {
+    let [from, to] = [&input, &output].map(|file| format!("{DESCRIPTORS}/{}", file.as_raw_fd()));
+    run(&from, &to)
+}
+
+fn run(input: &str, output: &str) -> Result<(), Failure> {
+    let arguments = Arguments::new(OPTIONS.iter().copied().chain([input, "-o", output]))?;
     let (mut log, mut can_run_again) = (Sink::default(), true);
 
     let _alone = LINKER.lock().unwrap_or_else(PoisonError::into_inner);
@@ -102,16 +126,4 @@ fn check(object: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     Ok(())
-}
-
-fn memory_file(contents: &[u8]) -> io::Result<File> {
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"kernel.o".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    // SAFETY: the descriptor is new, so nothing else owns it.
-    let mut file = unsafe { File::from_raw_fd(descriptor) };
-    file.write_all(contents)?;
-    Ok(file)
 }

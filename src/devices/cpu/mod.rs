@@ -6,6 +6,5 @@ pub mod execution;
 pub mod float_environment;
 pub mod geometry;
 mod library;
-pub mod memory_file;
 pub mod pool;
 pub mod topology;

@@ -11,6 +11,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use blake3::Hash;
@@ -45,6 +46,7 @@ pub struct Cache {
     capacity: u64,
     /// Whether the loader may map files straight from the folder.
     mappable: bool,
+    claims: Mutex<claim::Claims>,
 }
 
 impl Cache {
@@ -68,7 +70,12 @@ impl Cache {
         if !trust::is_private(&metadata) {
             return Err(CacheError::Shared(folder));
         }
-        Ok(Self { mappable: trust::is_mappable(&folder), folder, capacity })
+        Ok(Self {
+            mappable: trust::is_mappable(&folder),
+            folder,
+            capacity,
+            claims: Mutex::default(),
+        })
     }
 
     pub fn folder(&self) -> &Path {

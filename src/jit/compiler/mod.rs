@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use ferrocl_abi::greeting::Greeting;
 use ferrocl_abi::protocol::{Request, Response};
 
 use self::process::Process;
+use crate::process::ForkGuard;
 use crate::sync::lock;
 
 /// LLVM never frees some of what it allocates, so a process is replaced after this many requests.
@@ -25,10 +27,39 @@ pub struct Limits {
     pub memory: u64,
 }
 
+/// How much a request matters.
+#[derive(Clone, Copy)]
+pub enum Urgency<'a> {
+    /// A call of the application cannot return without the answer.
+    Needed,
+    /// The answer would make something faster. Whoever asks limits the number of such requests.
+    Optional {
+        /// Whether a launch is waiting for the answer.
+        is_awaited: bool,
+        /// Asked now and then. The request is abandoned once it returns false.
+        is_wanted: &'a dyn Fn() -> bool,
+    },
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum CompilerError {
     #[error("error: cannot start the compiler, {}: {cause}", .executable.display())]
     Start { executable: PathBuf, cause: String },
+    #[error(
+        "error: the driver is version {}, and {} is version {compiler}; if ferrocl was upgraded \
+         while this program ran, start the program again",
+        Greeting::current(),
+        .executable.display()
+    )]
+    Mismatch { executable: PathBuf, compiler: String },
+    #[error(
+        "error: the compiler crashed, was killed, or is of an earlier release: {} did not greet \
+         the driver",
+        .0.display()
+    )]
+    Silent(PathBuf),
+    #[error("error: the code is no longer wanted")]
+    Abandoned,
     #[error(
         "error: the compiler passed its time limit of {} s, which FERROCL_COMPILER_SECONDS sets",
         .0.as_secs_f64()
@@ -50,8 +81,9 @@ pub struct Compiler {
 }
 
 struct Pool {
+    /// The one that served the latest needed request is last.
     idle: Vec<Process>,
-    /// How many more requests may be under way.
+    /// How many more needed requests may be under way.
     vacancies: usize,
 }
 
@@ -60,42 +92,59 @@ impl Compiler {
     pub fn new(executable: PathBuf, limits: Limits) -> Self {
         // SAFETY: the query has no preconditions.
         let cpus = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
-        // One more than the CPUs, so that work in the background never holds up a build.
         let vacancies = (cpus + 1).min(MOST_PROCESSES);
         let pool = Mutex::new(Pool { idle: Vec::new(), vacancies });
         Self { executable, limits, pool, room: Condvar::new() }
     }
 
-    pub fn ask(&self, request: &Request) -> Result<Response, CompilerError> {
-        let mut pool = (self.room.wait_while(lock(&self.pool), |pool| pool.vacancies == 0))
-            .unwrap_or_else(PoisonError::into_inner);
-        pool.vacancies -= 1;
-        let mut process = pool.idle.pop();
-        drop(pool);
-
-        let answer = self.ask_process(&mut process, request);
+    pub fn ask(&self, request: &Request, urgency: Urgency) -> Result<Response, CompilerError> {
+        let is_needed = matches!(urgency, Urgency::Needed);
+        let mut process = ForkGuard::set_aside(|| self.take_process(urgency));
+        let answer = self.ask_process(&mut process, request, urgency);
 
         let mut pool = lock(&self.pool);
-        pool.vacancies += 1;
-        if answer.is_ok() && pool.idle.len() < MOST_IDLE_PROCESSES {
-            pool.idle.extend(process.filter(|process| process.served < REQUESTS_PER_PROCESS));
+        if let Some(process) =
+            process.filter(|it| answer.is_ok() && it.served < REQUESTS_PER_PROCESS)
+        {
+            let place = if is_needed { pool.idle.len() } else { 0 };
+            pool.idle.insert(place, process);
         }
-        self.room.notify_one();
+        if pool.idle.len() > MOST_IDLE_PROCESSES {
+            pool.idle.remove(0);
+        }
+        if is_needed {
+            pool.vacancies += 1;
+            self.room.notify_one();
+        }
         answer
+    }
+
+    /// Returns a warm process, if one can be spared.
+    fn take_process(&self, urgency: Urgency) -> Option<Process> {
+        let mut pool = lock(&self.pool);
+        let Urgency::Optional { is_awaited, .. } = urgency else {
+            pool = (self.room.wait_while(pool, |pool| pool.vacancies == 0))
+                .unwrap_or_else(PoisonError::into_inner);
+            pool.vacancies -= 1;
+            return pool.idle.pop();
+        };
+        // Work that nobody waits for leaves one process warm for the application's next build.
+        (pool.idle.len() > usize::from(!is_awaited)).then(|| pool.idle.remove(0))
     }
 
     fn ask_process(
         &self,
         process: &mut Option<Process>,
         request: &Request,
+        urgency: Urgency,
     ) -> Result<Response, CompilerError> {
         if let Some(warm) = process {
-            match warm.ask(request, self.limits) {
+            match warm.ask(request, urgency) {
                 // It was killed while idle, which is no fault of this request.
                 Err(CompilerError::Ended { unread: true, .. }) => {}
                 answer => return answer,
             }
         }
-        process.insert(Process::start(&self.executable, self.limits)?).ask(request, self.limits)
+        process.insert(Process::start(&self.executable, self.limits)?).ask(request, urgency)
     }
 }

@@ -1,11 +1,24 @@
 //! Which machine code a launch gets.
 //!
 //! A kernel starts on *quick* code, which assumes nothing. Each kind of launch also has an
-//! *optimized* version, which assumes all that is true of it; that is compiled at once for a large
-//! launch, and otherwise in the background once launches have spent enough time without it. The
-//! same rule then leads on to a *steady* version, with the arguments fixed that stay the same.
+//! *optimized* version, which assumes all that is true of it. That is compiled in the background:
+//! early if a core is idle, and otherwise once launches have spent enough time without it. The same
+//! rule then leads on to a *steady* version, with the arguments fixed that stay the same.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `version` | one kind of code of one kernel, and how much launches have missed it |
+//! | `policy` | when a version is worth compiling, and worth waiting for |
+//! | `early` | orders from before the first launch |
+//! | `history` | what earlier processes wanted |
+//! | `scheduler` | which orders are compiled when |
+//! | `explain` | all of this in words, for a trace |
 
-mod background;
+mod early;
+mod explain;
+mod history;
+mod policy;
+mod scheduler;
 mod version;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -16,6 +29,11 @@ use ferrocl_abi::protocol::Tier;
 use ferrocl_abi::signature::{ArgumentKind, INITIALIZER, KernelSignature};
 use ferrocl_abi::specialization::{Fixed, GroupShape, Specialization};
 
+pub use self::explain::pending;
+pub use self::history::History;
+use self::history::Progress;
+pub use self::policy::CYCLES_PER_NANOSECOND;
+use self::policy::SHORTEST_STEADY_LAUNCH;
 pub use self::version::{Recipe, Version};
 use super::toolchain::{BuildFailure, Ir, Toolchain};
 use crate::config::{CONFIG, Specialize};
@@ -23,12 +41,6 @@ use crate::devices::cpu::execution::LoadedCode;
 use crate::sync::lock;
 use crate::tools::is_checking;
 
-/// A launch of this many cycles as scalar code takes longer than optimizing does.
-const PLAINLY_LARGE_CYCLES: u64 = 100_000_000;
-/// Optimizing takes longer for a large kernel: about this many cycles for each byte of quick code.
-const OPTIMIZING_CYCLES_PER_BYTE: u64 = 40_000;
-/// The cost of a work-item, in cycles, before there is any code to tell.
-const LEAST_ITEM_COST: u64 = 8;
 /// Past this many optimized versions, new ones serve any size of group.
 const MOST_EXACT_VERSIONS: usize = 12;
 /// Past this many, the general one serves.
@@ -36,33 +48,44 @@ const MOST_VERSIONS: usize = 24;
 const MOST_STEADY_VERSIONS: usize = 8;
 /// The sets of argument values that are watched at once.
 const STEADY_CANDIDATES: usize = 4;
-/// Shorter launches than this, in nanoseconds, gain nothing from fixed arguments.
-const SHORTEST_STEADY_LAUNCH: u64 = 10_000;
 
-/// About how long it takes to optimize the kernel that has this quick code.
-pub fn optimizing_cycles(quick: &LoadedCode) -> u64 {
-    quick.object_bytes * OPTIMIZING_CYCLES_PER_BYTE
-}
-
+/// The code that a launch starts on, and the code that it would rather have.
 pub struct Choice {
     current: Arc<Version>,
-    /// Would serve better, and hears of the time that the launch takes without it.
+    /// A version with no code yet that would serve better. The launch tells it of its time.
     pub better: Option<Arc<Version>>,
 }
 
 impl Choice {
+    fn new(current: Arc<Version>, better: Option<Arc<Version>>) -> Self {
+        better.iter().for_each(|better| better.would_replace(&current));
+        Self { current, better }
+    }
+
+    /// The code that was there when the choice was made.
     #[inline]
     pub fn code(&self) -> &LoadedCode {
         self.current.code().expect("only a version that has its code is chosen")
     }
 
+    /// Whether [`Self::code`] is scalar code, which optimized code beats many times over.
+    #[inline]
     pub fn is_quick(&self) -> bool {
         self.code().facts.tier == Tier::Quick
     }
 
+    /// The code of [`Self::better`], if it has arrived since.
     #[inline]
     pub fn better_code(&self) -> Option<&LoadedCode> {
         self.better.as_ref()?.code()
+    }
+
+    /// Sleeps until better code arrives, if that is likely to be sooner done than running on. The
+    /// launch has `ahead` nanoseconds of work left for each of its `threads`.
+    pub fn wait_if_worth_it(&self, threads: u64, ahead: u64) {
+        if let Some(better) = self.better.as_ref().filter(|it| self.is_quick() && it.is_pending()) {
+            better.wait_if_worth_it(self.code(), threads, ahead);
+        }
     }
 }
 
@@ -83,25 +106,29 @@ struct Versions {
     optimized: Vec<Arc<Version>>,
     /// The most recently wanted last.
     steady: Vec<Arc<Version>>,
+    was_launched: bool,
 }
 
 impl Tiers {
+    /// `shipped` is the kernel's code from the program's binary.
     pub fn new(recipe: Recipe, shipped: Vec<MachineCode>) -> Self {
         let recipe = Arc::new(recipe);
         let is_checked = is_checking() && recipe.kernel.name != INITIALIZER;
         let first_tier = if is_checked { Tier::Checked } else { Tier::Quick };
         Self {
-            quick: Version::new(&recipe, first_tier, Specialization::default()),
+            quick: Arc::new(Version::new(&recipe, first_tier, Specialization::default())),
             recipe,
             versions: Mutex::new(Versions { shipped, ..Versions::default() }),
             pace: AtomicU32::new(0),
         }
     }
 
+    /// The kernel.
     pub fn signature(&self) -> &KernelSignature {
         &self.recipe.kernel
     }
 
+    /// The kernel's program.
     pub fn ir(&self) -> &Ir {
         &self.recipe.ir
     }
@@ -113,96 +140,135 @@ impl Tiers {
         (pace > 0.0).then_some((pace * items as f32) as u64)
     }
 
+    /// Notes the busy time of a launch that has ended.
     #[inline]
     pub fn record(&self, items: u64, nanoseconds: u64) {
         self.pace.store((nanoseconds.max(1) as f32 / items as f32).to_bits(), Relaxed);
     }
 
-    /// Waits for the compiler if there is no code yet for a launch of which `facts` hold.
+    /// Chooses the code for a launch of `items` work-items of which `facts` hold. Waits for the
+    /// compiler only if there is no code yet that the launch may run.
     pub fn choose(
         &self,
         mut facts: Specialization,
         items: u64,
         arguments: &[u8],
     ) -> Result<Choice, BuildFailure> {
-        let tuning = &*CONFIG.jit;
-        let settled =
-            |current: Arc<Version>| current.make().map(|()| Choice { current, better: None });
+        let config = &*CONFIG.jit;
+        let settled = |current: &Arc<Version>| {
+            current.make().map(|()| Choice::new(Arc::clone(current), None))
+        };
         if self.quick.tier() == Tier::Checked {
-            return settled(Arc::clone(&self.quick));
+            return settled(&self.quick);
         }
-        self.load_shipped()?;
+        let is_first = self.begin_launch()?;
         if Toolchain::current().is_none() {
             // Without such code, the attempt to make some tells what is missing.
-            return settled(self.best_loaded(&facts).unwrap_or_else(|| Arc::clone(&self.quick)));
+            return settled(self.best_loaded(&facts).as_ref().unwrap_or(&self.quick));
         }
-        if tuning.tier == Some(Tier::Quick) {
-            return settled(Arc::clone(&self.quick));
+        if config.tier == Some(Tier::Quick) {
+            return settled(&self.quick);
         }
-        match tuning.specialize {
+        match config.specialize {
             Specialize::None => facts = Specialization::default(),
             Specialize::All => {
                 facts.exceeds_caches = true;
                 let all = 0..self.signature().arguments.len() as u32;
-                return settled(self.optimized(&self.with_fixed(&facts, all, arguments)));
+                return settled(&self.optimized(&self.with_fixed(&facts, all, arguments)).0);
             }
             Specialize::Auto => {}
         }
 
-        let wanted = self.optimized(&facts);
-        if tuning.tier == Some(Tier::Optimized) {
+        let (wanted, is_new) = self.optimized(&facts);
+        if (is_new || is_first) && wanted.code().is_none() {
+            wanted.look_in_cache();
+        }
+        if config.tier == Some(Tier::Optimized) {
             wanted.make()?;
         }
-        if wanted.code().is_none()
-            && let Some(current) = self.stopgap(&wanted, &facts, items)?
-        {
-            return Ok(Choice { current, better: Some(wanted) });
+        if wanted.code().is_none() {
+            if is_new || is_first {
+                self.load_remembered(&facts);
+            }
+            let choice = self.stopgap(&wanted, &facts)?;
+            if is_first {
+                let cycles = items.saturating_mul(choice.code().facts.item_cost);
+                let is_lacking = choice.is_quick() && self.under_way(&facts).is_none();
+                self.revise_guesses(
+                    &wanted,
+                    if is_lacking { cycles / CYCLES_PER_NANOSECOND } else { 0 },
+                );
+            }
+            return Ok(choice);
         }
         Ok(match self.steady(&wanted, items, arguments) {
-            Some(steady) if steady.code().is_some() => Choice { current: steady, better: None },
-            better => Choice { current: wanted, better },
+            Some(steady) if steady.code().is_some() => Choice::new(steady, None),
+            better => Choice::new(wanted, better),
         })
     }
 
-    /// Code to run until `wanted` is made, or none after making that instead.
+    /// Chooses for a launch whose own version, `wanted`, has no code yet.
     fn stopgap(
         &self,
-        wanted: &Version,
+        wanted: &Arc<Version>,
         facts: &Specialization,
-        items: u64,
-    ) -> Result<Option<Arc<Version>>, BuildFailure> {
-        if let Some(loaded) = self.best_loaded(facts) {
-            return Ok(Some(loaded));
-        }
-        let is_large = || {
-            let quick = self.quick.code();
-            let cost = quick.map_or(LEAST_ITEM_COST, |code| code.facts.item_cost);
-            items.saturating_mul(cost)
-                >= PLAINLY_LARGE_CYCLES.max(quick.map_or(0, optimizing_cycles))
+    ) -> Result<Choice, BuildFailure> {
+        let until_wanted = |current: &Arc<Version>| {
+            let better = (!Arc::ptr_eq(current, wanted)).then(|| Arc::clone(wanted));
+            Ok(Choice::new(Arc::clone(current), better))
         };
+        if let Some(loaded) = self.best_loaded(facts) {
+            return until_wanted(&loaded);
+        }
         // Sub-groups need LLVM anyway. A second kind of launch gets code that serves all kinds.
-        let skips_quick =
-            self.signature().uses_sub_groups && lock(&self.versions).optimized.len() == 1;
-        if (skips_quick || is_large()) && wanted.try_make() {
-            return Ok(None);
+        let has_code = || lock(&self.versions).optimized.iter().any(|it| it.code().is_some());
+        if self.signature().uses_sub_groups && self.quick.code().is_none() && !has_code() {
+            let soonest = self.under_way(facts).unwrap_or_else(|| Arc::clone(wanted));
+            if soonest.make().is_ok() {
+                return until_wanted(&soonest);
+            }
         }
-        let quick = self.quick.make();
-        if (quick.is_err() || is_large()) && wanted.try_make() {
-            return Ok(None);
+        if let Err(failure) = self.quick.make() {
+            return wanted.make().map_err(|_| failure).and_then(|()| until_wanted(wanted));
         }
-        quick.map(|()| Some(Arc::clone(&self.quick)))
+        // Optimized code may have arrived while quick code was compiled.
+        if let Some(loaded) = self.best_loaded(facts) {
+            return until_wanted(&loaded);
+        }
+        let soonest = self.under_way(facts).unwrap_or_else(|| Arc::clone(wanted));
+        Ok(Choice::new(Arc::clone(&self.quick), Some(soonest)))
     }
 
-    fn load_shipped(&self) -> Result<(), BuildFailure> {
-        let versions = &mut *lock(&self.versions);
-        while let Some(shipped) = versions.shipped.last() {
-            let version =
-                Version::new(&self.recipe, Tier::Optimized, shipped.specialization.clone());
-            version.adopt(shipped.code.clone())?;
-            versions.optimized.insert(0, version);
-            versions.shipped.pop();
+    /// Loads the code from the program's binary. Returns true for the kernel's first launch.
+    fn begin_launch(&self) -> Result<bool, BuildFailure> {
+        let mut versions = lock(&self.versions);
+        let is_first = !std::mem::replace(&mut versions.was_launched, true);
+        if versions.shipped.is_empty() {
+            return Ok(is_first);
         }
-        Ok(())
+        let shipped = versions.shipped.clone();
+        drop(versions);
+        let load = |shipped: MachineCode| {
+            let version = Version::new(&self.recipe, Tier::Optimized, shipped.specialization);
+            version.adopt(shipped.code).map(|()| Arc::new(version))
+        };
+        let loaded = shipped.into_iter().map(load).collect::<Result<Vec<_>, _>>()?;
+        let mut versions = lock(&self.versions);
+        // Of several threads that got here at once, the first one's copies are kept.
+        if !std::mem::take(&mut versions.shipped).is_empty() {
+            versions.optimized.splice(0..0, loaded);
+        }
+        Ok(is_first)
+    }
+
+    /// Loads code that an earlier process made for other launches, if it can serve this one.
+    fn load_remembered(&self, facts: &Specialization) {
+        for record in self.recipe.history.of_kernel(&self.signature().name) {
+            let serves = record.progress == Progress::Made && record.assumptions.admits(facts);
+            if serves && !record.is_steady && self.best_loaded(facts).is_none() {
+                self.optimized(&record.assumptions).0.look_in_cache();
+            }
+        }
     }
 
     fn best_loaded(&self, facts: &Specialization) -> Option<Arc<Version>> {
@@ -210,13 +276,12 @@ impl Tiers {
         lock(&self.versions).optimized.iter().rfind(serves).cloned()
     }
 
-    /// The optimized version for such launches, with its code if the cache has it.
-    fn optimized(&self, facts: &Specialization) -> Arc<Version> {
-        let mut versions = lock(&self.versions);
-        let known = &mut versions.optimized;
+    /// Returns the optimized version for such launches, and whether it is new.
+    fn optimized(&self, facts: &Specialization) -> (Arc<Version>, bool) {
+        let known = &mut lock(&self.versions).optimized;
         let find = |wanted: &_| known.iter().find(|it| it.assumptions() == wanted).cloned();
         if let Some(version) = find(facts) {
-            return version;
+            return (version, false);
         }
         let mut loosened = facts.clone();
         if let (GroupShape::Exact(size), MOST_EXACT_VERSIONS..) = (facts.groups, known.len()) {
@@ -226,15 +291,14 @@ impl Tiers {
             loosened = Specialization::default();
         }
         if let Some(version) = find(&loosened) {
-            return version;
+            return (version, false);
         }
-        let version = Version::new(&self.recipe, Tier::Optimized, loosened);
+        let (version, _) = Version::recall(&self.recipe, loosened, false);
         known.push(Arc::clone(&version));
-        drop(versions);
-        version.look_in_cache();
-        version
+        (version, true)
     }
 
+    /// The version that has this launch's values for the arguments that are worth fixing.
     fn steady(&self, optimized: &Version, items: u64, arguments: &[u8]) -> Option<Arc<Version>> {
         let worth_fixing = &optimized.code()?.facts.worth_fixing;
         let is_short =
@@ -244,19 +308,25 @@ impl Tiers {
         }
         let facts =
             self.with_fixed(optimized.assumptions(), worth_fixing.iter().copied(), arguments);
-        let steady = &mut lock(&self.versions).steady;
-        let ordered = steady.iter().filter(|version| version.is_ordered()).count();
-        let version = match steady.iter().position(|version| *version.assumptions() == facts) {
-            Some(index) => steady.remove(index),
-            None if ordered >= MOST_STEADY_VERSIONS => return None,
+        let mut versions = lock(&self.versions);
+        let steady = &mut versions.steady;
+        let is_candidate = |version: &Arc<Version>| version.is_pending() && !version.is_hot();
+        let candidates = steady.iter().filter(|version| is_candidate(version)).count();
+        let (version, progress) = match steady.iter().position(|it| *it.assumptions() == facts) {
+            Some(index) => (steady.remove(index), None),
+            None if steady.len() - candidates >= MOST_STEADY_VERSIONS => return None,
             None => {
-                if steady.len() - ordered >= STEADY_CANDIDATES {
-                    steady.remove(steady.iter().position(|version| !version.is_ordered())?);
+                if candidates >= STEADY_CANDIDATES {
+                    steady.remove(steady.iter().position(is_candidate)?);
                 }
-                Version::steady(&self.recipe, facts)
+                Version::recall(&self.recipe, facts, true)
             }
         };
         steady.push(Arc::clone(&version));
+        drop(versions);
+        if matches!(progress, Some(Progress::Due | Progress::Made)) {
+            version.look_in_cache();
+        }
         Some(version)
     }
 

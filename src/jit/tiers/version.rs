@@ -1,86 +1,135 @@
 //! One kernel as machine code of one kind, from the wish for it until it is loaded.
 
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use ferrocl_abi::protocol::{Code, CodeSettings, Tier};
 use ferrocl_abi::signature::KernelSignature;
 use ferrocl_abi::specialization::Specialization;
 use ferrocl_abi::target::Target;
 
-use super::background;
+use super::MOST_STEADY_VERSIONS;
+use super::history::{History, Progress, Record};
+use super::policy::{self, FIRST_LAUNCH_FACTOR, LEAST_LAUNCH, Outlook};
+use super::scheduler::{self, Cause, Stage};
 use crate::config::{CONFIG, LogLevel};
 use crate::devices::cpu::execution::LoadedCode;
+use crate::jit::compiler::Urgency;
 use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir, StoredCode, Toolchain};
-use crate::runtime::objects::context::report_error;
-use crate::sync::lock;
+use crate::process::{ForkGuard, announce, generation, nanoseconds};
 use crate::tools;
 
-/// How many nanoseconds launches spend without a version before it is compiled.
-#[derive(Clone, Copy)]
-struct Patience {
-    /// For the first launch, which may well be the only one.
-    first: u64,
-    repeated: u64,
-}
-
-const OPTIMIZED: Patience = Patience { first: 30_000_000, repeated: 4_000_000 };
-const STEADY: Patience = Patience { first: 200_000_000, repeated: 40_000_000 };
-/// A launch counts for at least this much, since a kernel that is launched often will be again.
-const LEAST_LAUNCH: u64 = 4_000;
+/// The time without a version is first written down at this fraction of its patience, and then
+/// whenever it has doubled.
+const FIRST_RECORD_DIVISOR: u64 = 4;
 
 /// What all versions of a kernel are made from.
 pub struct Recipe {
+    /// The program.
     pub ir: Arc<Ir>,
+    /// The kernel in it.
     pub kernel: KernelSignature,
+    /// The CPU to compile for.
     pub target: &'static Target,
+    /// How the program's kernels were launched before.
+    pub history: Arc<History>,
+    /// How many steady versions have been ordered.
+    steady_orders: AtomicUsize,
 }
 
+impl Recipe {
+    /// The recipe of a kernel that has no versions yet.
+    pub fn new(
+        ir: &Arc<Ir>,
+        kernel: KernelSignature,
+        target: &'static Target,
+        history: &Arc<History>,
+    ) -> Self {
+        let (ir, history) = (Arc::clone(ir), Arc::clone(history));
+        Self { ir, kernel, target, history, steady_orders: AtomicUsize::new(0) }
+    }
+}
+
+/// One kernel at one tier, under one set of assumptions. It may not have its code yet.
 pub struct Version {
-    recipe: Arc<Recipe>,
+    pub(super) recipe: Arc<Recipe>,
     settings: CodeSettings,
-    code: OnceLock<LoadedCode>,
-    /// Held while the compiler works. True once it has failed.
-    failed: Mutex<bool>,
-    patience: Patience,
-    /// Nanoseconds that launches have spent without it.
+    is_steady: bool,
+    made: OnceLock<Made>,
+    /// Whether compiling it in the background has failed, which is not tried twice.
+    has_failed: AtomicBool,
+    demand: Demand,
+}
+
+struct Made {
+    code: LoadedCode,
+    source: Source,
+    /// How long the compiler took, in this process or in another. Zero if unknown.
+    compile_time: u64,
+}
+
+/// Where a version's code came from.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Binary,
+    Cache,
+    Compiler(Cause),
+}
+
+/// How much launches want a version that has no code. Times are busy nanoseconds.
+#[derive(Default)]
+struct Demand {
+    /// The time that launches of this process have spent without it.
     missed: AtomicU64,
-    was_launched: AtomicBool,
-    ordered: AtomicBool,
+    /// The part of `missed` that launches which have ended spent.
+    missed_earlier: AtomicU64,
+    /// The part of `missed` that the history has.
+    recorded: AtomicU64,
+    /// The time that launches of earlier processes spent without it.
+    remembered: u64,
+    /// The time after which it is ordered.
+    patience: AtomicU64,
+    /// The time on the wall that launches have waited for it.
+    waited: AtomicU64,
+    /// One more than the [`generation`] of the process that ordered it as hot, or zero.
+    ordered_by: AtomicU32,
 }
 
 impl Version {
-    pub(super) fn new(recipe: &Arc<Recipe>, tier: Tier, assumptions: Specialization) -> Arc<Self> {
-        Self::with_patience(recipe, tier, assumptions, OPTIMIZED)
-    }
-
-    pub(super) fn steady(recipe: &Arc<Recipe>, assumptions: Specialization) -> Arc<Self> {
-        Self::with_patience(recipe, Tier::Optimized, assumptions, STEADY)
-    }
-
-    fn with_patience(
-        recipe: &Arc<Recipe>,
-        tier: Tier,
-        specialization: Specialization,
-        patience: Patience,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    /// A version that the history has nothing to say of.
+    pub(super) fn new(recipe: &Arc<Recipe>, tier: Tier, assumptions: Specialization) -> Self {
+        Self {
             recipe: Arc::clone(recipe),
-            settings: CodeSettings { tier, specialization, width: CONFIG.jit.width },
-            code: OnceLock::new(),
-            failed: Mutex::new(false),
-            patience,
-            missed: AtomicU64::new(0),
-            was_launched: AtomicBool::new(false),
-            ordered: AtomicBool::new(false),
-        })
+            settings: CodeSettings { tier, specialization: assumptions, width: CONFIG.jit.width },
+            is_steady: false,
+            made: OnceLock::new(),
+            has_failed: AtomicBool::new(false),
+            demand: Demand::default(),
+        }
     }
 
+    /// An optimized version, and how far earlier processes got with it.
+    pub(super) fn recall(
+        recipe: &Arc<Recipe>,
+        assumptions: Specialization,
+        is_steady: bool,
+    ) -> (Arc<Self>, Option<Progress>) {
+        let record = recipe.history.recall(&recipe.kernel.name, &assumptions);
+        let mut version = Self { is_steady, ..Self::new(recipe, Tier::Optimized, assumptions) };
+        if let Some((missed, Progress::Wanted | Progress::Due | Progress::Made)) = record {
+            version.demand.remembered = missed;
+        }
+        (Arc::new(version), record.map(|(_, progress)| progress))
+    }
+
+    /// The code, once it is loaded.
     #[inline]
     pub fn code(&self) -> Option<&LoadedCode> {
-        self.code.get()
+        Some(&self.made.get()?.code)
+    }
+
+    pub(super) fn source(&self) -> Option<Source> {
+        Some(self.made.get()?.source)
     }
 
     pub(super) fn assumptions(&self) -> &Specialization {
@@ -91,98 +140,202 @@ impl Version {
         self.settings.tier
     }
 
-    pub(super) fn is_ordered(&self) -> bool {
-        self.ordered.load(Relaxed)
+    pub(super) fn is_steady(&self) -> bool {
+        self.is_steady
     }
 
-    /// Hears that a running launch has spent more time without this version.
+    pub(super) fn has_failed(&self) -> bool {
+        self.has_failed.load(Relaxed)
+    }
+
+    /// Whether it has no code, and may yet get some.
+    pub(super) fn is_pending(&self) -> bool {
+        self.code().is_none() && !self.has_failed()
+    }
+
+    /// Whether this process has ordered it for a hot kernel.
+    pub(super) fn is_hot(&self) -> bool {
+        self.demand.ordered_by.load(Relaxed) == generation().wrapping_add(1)
+    }
+
+    /// The busy time that launches of all processes have spent without it.
+    pub(super) fn heat(&self) -> u64 {
+        self.demand.missed.load(Relaxed).saturating_add(self.demand.remembered)
+    }
+
+    /// The heat at which it is ordered.
+    pub(super) fn patience(&self) -> u64 {
+        let is_repeated =
+            self.demand.missed_earlier.load(Relaxed) > 0 || self.demand.remembered > 0;
+        self.demand.patience.load(Relaxed) * if is_repeated { 1 } else { FIRST_LAUNCH_FACTOR }
+    }
+
+    /// Notes that launches will run `current` for want of this version.
+    pub(super) fn would_replace(&self, current: &Self) {
+        if let Some(made) = current.made.get() {
+            self.demand.patience.store(policy::patience(&made.code, made.compile_time), Relaxed);
+        }
+    }
+
+    /// Notes that a running launch has been busy for so much longer without this version.
     #[inline]
     pub fn note_time(self: &Arc<Self>, nanoseconds: u64) {
-        if self.is_ordered() {
-            return;
+        let demand = &self.demand;
+        let missed = demand.missed.fetch_add(nanoseconds, Relaxed) + nanoseconds;
+        if !self.is_hot() && self.heat() >= self.patience() && self.has_room() {
+            self.mark_hot();
+            scheduler::order(self, Cause::Hot);
         }
-        let Patience { first, repeated } = self.patience;
-        let patience = if self.was_launched.load(Relaxed) { repeated } else { first };
-        let missed = self.missed.fetch_add(nanoseconds, Relaxed) + nanoseconds;
-        if missed >= patience && !self.ordered.swap(true, Relaxed) {
-            background::order(self);
+        let first_record = demand.patience.load(Relaxed) / FIRST_RECORD_DIVISOR;
+        if missed >= first_record.max(2 * demand.recorded.load(Relaxed)) {
+            self.record();
         }
     }
 
-    /// Hears that a launch has ended, with the time that it has not told of yet.
+    /// Notes that a launch has ended, with the busy time that it has not told of yet.
     #[inline]
     pub fn note_launch(self: &Arc<Self>, nanoseconds: u64) {
         self.note_time(nanoseconds.max(LEAST_LAUNCH));
-        self.was_launched.store(true, Relaxed);
+        self.demand.missed_earlier.store(self.demand.missed.load(Relaxed), Relaxed);
     }
 
-    /// For code that a launch cannot do without. A failure is not final: the compiler may only
+    /// Sleeps until the code is there, if that is likely to take less time than running on would
+    /// lose. The launch runs `quick` on `threads` threads, and has `ahead` nanoseconds to go.
+    pub(super) fn wait_if_worth_it(self: &Arc<Self>, quick: &LoadedCode, threads: u64, ahead: u64) {
+        let demand = &self.demand;
+        let mut outlook = Outlook {
+            ahead,
+            earlier: demand.missed_earlier.load(Relaxed) / threads,
+            remembered: demand.remembered / threads,
+            waited: demand.waited.load(Relaxed),
+            estimate: policy::optimizing_time(quick),
+            elapsed: 0,
+        };
+        if let Some(Stage::Compiling(elapsed)) = scheduler::stage(self) {
+            outlook.elapsed = elapsed;
+        }
+        let Some(limit) = outlook.wait_limit().filter(|_| self.is_pending()) else { return };
+        self.mark_hot();
+        let start = nanoseconds();
+        scheduler::wait(self, limit);
+        // The threads of a launch wait side by side.
+        demand.waited.fetch_max(outlook.waited + (nanoseconds() - start), Relaxed);
+        self.record();
+    }
+
+    /// A recorded launch keeps its steady version however many there are, so their bound is
+    /// checked when one is to be ordered.
+    fn has_room(&self) -> bool {
+        !self.is_steady || self.recipe.steady_orders.load(Relaxed) < MOST_STEADY_VERSIONS
+    }
+
+    #[cold]
+    fn mark_hot(&self) {
+        self.recipe.steady_orders.fetch_add(usize::from(self.is_steady), Relaxed);
+        self.demand.ordered_by.store(generation().wrapping_add(1), Relaxed);
+        self.record();
+    }
+
+    /// Has the history saved soon, while there is something to ask of the next run.
+    #[cold]
+    fn record(&self) {
+        self.demand.recorded.store(self.demand.missed.load(Relaxed), Relaxed);
+        if self.is_pending() {
+            self.note_in_history(if self.is_hot() { Progress::Due } else { Progress::Wanted });
+            scheduler::save(&self.recipe.history);
+        }
+    }
+
+    fn note_in_history(&self, progress: Progress) {
+        self.recipe.history.note(Record {
+            kernel: self.recipe.kernel.name.clone(),
+            assumptions: self.assumptions().clone(),
+            is_steady: self.is_steady,
+            missed: self.heat().saturating_add(self.demand.waited.load(Relaxed)),
+            progress,
+        });
+    }
+
+    /// Tells the history how a compile in the background has ended.
+    pub(super) fn save_outcome(&self) {
+        self.note_in_history(if self.has_failed() { Progress::Failed } else { Progress::Made });
+        scheduler::save(&self.recipe.history);
+    }
+
+    /// Notes that a guess was given up, so that a launch may order the version anew.
+    pub(super) fn note_abandoned(&self) {
+        self.demand.ordered_by.store(0, Relaxed);
+    }
+
+    /// Notes that a compile in the background has failed. Launches keep the code that they have.
+    pub(super) fn give_up(&self, failure: &BuildFailure) {
+        self.has_failed.store(true, Relaxed);
+        self.save_outcome();
+        if *CONFIG.log >= LogLevel::Error {
+            let (name, log) = (&self.recipe.kernel.name, failure.log.trim_end());
+            announce(format_args!("kernel `{name}` could not be optimized: {log}"));
+        }
+    }
+
+    /// Makes code that a launch cannot do without. A failure is not final: the compiler may only
     /// have been killed.
-    pub(super) fn make(&self) -> Result<(), BuildFailure> {
-        match self.code() {
-            Some(_) => Ok(()),
-            None => self.compile(&mut lock(&self.failed)),
-        }
+    pub(super) fn make(self: &Arc<Self>) -> Result<(), BuildFailure> {
+        if self.code().is_some() { Ok(()) } else { scheduler::compile_now(self) }
     }
 
-    /// For code that would only be faster. It is tried once.
-    pub fn try_make(&self) -> bool {
-        let mut failed = lock(&self.failed);
-        if !*failed && let Err(failure) = self.compile(&mut failed) {
-            drop(failed);
-            let name = &self.recipe.kernel.name;
-            report_error(None, &format!("kernel `{name}` could not be optimized: {failure}"));
-        }
-        self.code().is_some()
-    }
-
+    /// Loads the code if the cache has it.
     pub(super) fn look_in_cache(&self) {
-        let start = Instant::now();
+        let (_guard, start) = (ForkGuard::take(), nanoseconds());
         if let Some(stored) = Toolchain::current().and_then(|it| it.cached_code(self.order())) {
-            _ = self.load(stored.code, stored.file.as_deref(), start);
+            _ = self.load(stored, Source::Cache, start);
         }
     }
 
-    /// Takes code from a program binary.
+    /// Loads code from a program binary.
     pub(super) fn adopt(&self, code: Code) -> Result<(), BuildFailure> {
-        self.load(code, None, Instant::now())
+        let stored = StoredCode { code, file: None, compile_time: 0, is_fresh: false };
+        self.load(stored, Source::Binary, nanoseconds())
     }
 
-    fn compile(&self, failed: &mut bool) -> Result<(), BuildFailure> {
+    /// The body of the scheduler's job for this version.
+    pub(super) fn compile(&self, cause: Cause, urgency: Urgency) -> Result<(), BuildFailure> {
         if self.code().is_some() {
             return Ok(());
         }
-        let start = Instant::now();
+        let start = nanoseconds();
         let Recipe { ir, kernel, .. } = &*self.recipe;
         let tier = self.settings.tier;
         let _span = tracing::info_span!("compile", name = kernel.name, program = %ir.hash(), ?tier);
         let toolchain = Toolchain::current().ok_or_else(|| BuildFailure {
             log: "the binary has no machine code for this launch, and there is no compiler".into(),
         })?;
-        let stored = toolchain.code(self.order());
-        stored
-            .and_then(|StoredCode { code, file }| self.load(code, file.as_deref(), start))
-            .inspect_err(|_| *failed = true)
+        let stored = toolchain.code_with_urgency(self.order(), urgency)?;
+        let source = if stored.is_fresh { Source::Compiler(cause) } else { Source::Cache };
+        self.load(stored, source, start)
     }
 
-    fn load(&self, code: Code, file: Option<&Path>, since: Instant) -> Result<(), BuildFailure> {
+    fn load(&self, stored: StoredCode, source: Source, since: u64) -> Result<(), BuildFailure> {
         let name = &self.recipe.kernel.name;
-        let loaded = LoadedCode::new(code, file, name)
+        let code = LoadedCode::new(stored.code, stored.file.as_deref(), name)
             .map_err(|error| BuildFailure { log: format!("its code cannot be loaded: {error}") })?;
         if *CONFIG.log == LogLevel::Debug {
-            let (Code { tier, width, .. }, time) = (&loaded.facts, since.elapsed());
-            let what = format!("{tier:?} code of width {width} in {time:.1?}");
-            report_error(None, &format!("kernel `{name}`: {what}, for {:?}", self.assumptions()));
+            let Code { tier, width, .. } = &code.facts;
+            let time = std::time::Duration::from_nanos(nanoseconds() - since);
+            let (bytes, assumptions) = (code.object_bytes, self.assumptions());
+            announce(format_args!(
+                "kernel `{name}`: {tier:?} code of width {width} in {time:.1?}, {bytes} bytes, \
+                 for {assumptions:?}"
+            ));
         }
         if let Some(tools) = tools::tools() {
             tools.note_code(self.order());
         }
-        _ = self.code.set(loaded);
+        _ = self.made.set(Made { code, source, compile_time: stored.compile_time });
         Ok(())
     }
 
     fn order(&self) -> CodeOrder<'_> {
-        let Recipe { ir, kernel, target } = &*self.recipe;
+        let Recipe { ir, kernel, target, .. } = &*self.recipe;
         CodeOrder { ir, kernel, target, settings: &self.settings }
     }
 }

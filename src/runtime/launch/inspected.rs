@@ -52,6 +52,9 @@ impl Inspected {
 
     fn run_traced(&self, runner: &Runner) -> Result<(), Failure> {
         let Self { tools, plan, .. } = self;
+        // A trace shows the code that the launch would have had without it.
+        let prepared = (!plan.is_small()).then(|| plan.await_better_code()).flatten();
+        let plan = prepared.as_ref().unwrap_or(plan);
         let (kernel, code) = (&*plan.kernel, plan.choice.code());
         let span = tracing::info_span!(
             "launch",
@@ -60,6 +63,7 @@ impl Inspected {
             range = describe(&self.range),
             tier = Empty,
             width = Empty,
+            why = Empty,
             reason = Empty,
         );
         let (call, grid, extents) = (&plan.call, &plan.grid, &self.extents[..]);
@@ -71,6 +75,7 @@ impl Inspected {
         };
         let last = &plan.choice.better_code().unwrap_or(code).facts;
         span.record("tier", tracing::field::debug(last.tier)).record("width", last.width);
+        span.record("why", plan.choice.explain());
         outcome.inspect_err(|failure| _ = span.record("reason", failure.to_string()))
     }
 }

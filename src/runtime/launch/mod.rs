@@ -82,10 +82,9 @@ impl Launch {
     }
 
     /// Runs on the thread that is about to run the launch, before its start is stamped. Returns the
-    /// launch with a new plan if better code has come, since the tiles and the pace belong to the code.
+    /// launch with a new plan if better code has come.
     pub(super) fn prepare(&self) -> Option<Self> {
-        self.plan.choice.better_code()?;
-        let plan = Plan::new(self.plan.snapshot(), None).ok()?;
+        let plan = self.plan.await_better_code()?;
         Some(Self { plan: Arc::new(plan), memory: self.memory.clone() })
     }
 

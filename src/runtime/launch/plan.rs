@@ -10,7 +10,7 @@ use super::{LaunchError, Range, Snapshot, host_call};
 use crate::devices::cpu::execution::Call;
 use crate::devices::cpu::geometry::{self, Grid, volume};
 use crate::devices::limits;
-use crate::jit::tiers::{Choice, optimizing_cycles};
+use crate::jit::tiers::{CYCLES_PER_NANOSECOND, Choice};
 use crate::runtime::objects::program::KernelCode;
 use crate::sync::assert_no_lock_held;
 
@@ -20,9 +20,6 @@ pub(super) const ALONE: u64 = 12_000;
 const CHUNK: u64 = 8_000;
 const LEAST_CHUNKS_PER_THREAD: u64 = 2;
 pub(super) const MOST_CHUNKS_PER_THREAD: u64 = 256;
-const CYCLES_PER_NANOSECOND: u64 = 3;
-/// With fewer nanoseconds of quick work ahead, a thread never waits for the optimizer.
-pub(super) const WORTH_WAITING: u64 = 150_000_000;
 
 /// How a launch will run. Running it changes only its statistics.
 pub struct Plan {
@@ -176,10 +173,16 @@ impl Plan {
             && kernel.tiers.predict_nanoseconds(self.items).is_none_or(|time| time < ALONE)
     }
 
-    /// Whether a thread with so many nanoseconds of work ahead should leave its core to the optimizer.
-    pub(super) fn is_worth_waiting(&self, ahead: u64) -> bool {
-        let optimizing = optimizing_cycles(self.choice.code()) / CYCLES_PER_NANOSECOND;
-        self.choice.is_quick() && ahead >= WORTH_WAITING.max(optimizing)
+    /// Leaves the cores to the compiler before a run, if its code is likely to repay that. Returns
+    /// a new plan if better code has come, since the tiles and the pace belong to the code.
+    pub(super) fn await_better_code(&self) -> Option<Self> {
+        let guess = self.items.saturating_mul(self.choice.code().facts.item_cost);
+        let busy = self.kernel.tiers.predict_nanoseconds(self.items);
+        let threads = self.threads.min(self.groups());
+        let ahead = busy.unwrap_or(guess / CYCLES_PER_NANOSECOND) / threads;
+        self.choice.wait_if_worth_it(threads, ahead);
+        self.choice.better_code()?;
+        Self::new(self.snapshot(), None).ok()
     }
 
     pub(super) fn is_small(&self) -> bool {

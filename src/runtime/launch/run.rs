@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan, WORTH_WAITING};
+use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan};
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Executor, LoadedCode};
 use crate::devices::cpu::pool::{Chunks, Runner, fits_stack};
@@ -17,6 +17,8 @@ use crate::runtime::graph::error::Failure;
 const LOOK_EVERY: u64 = 500_000;
 /// A first work-item that takes less may only have paid for page faults.
 const TELLING_PROBE: u64 = 200_000;
+/// The pace of a running launch is trusted after this many nanoseconds.
+const TELLING_START: u64 = 1_000_000;
 /// A launch of fewer nanoseconds than this is timed once in `TIMED_EVERY` runs.
 const BRIEF: u64 = 2_000;
 const TIMED_EVERY: u32 = 16;
@@ -30,6 +32,8 @@ struct Run<'a> {
     runner: &'a Runner<'a>,
     /// Nanoseconds, summed over threads.
     busy: AtomicU64,
+    /// The part of `busy` that was spent waiting for better code.
+    waited: AtomicU64,
     /// The part of `busy` that the better version has heard of.
     told: AtomicU64,
     shortage: OnceLock<OutOfMemory>,
@@ -72,8 +76,8 @@ impl Plan {
     }
 
     pub(super) fn run_timed(&self, runner: &Runner) -> Result<(), Failure> {
-        let (busy, told) = (AtomicU64::new(0), AtomicU64::new(0));
-        let run = Run { plan: self, runner, busy, told, shortage: OnceLock::new() };
+        let [busy, waited, told] = [0; 3].map(AtomicU64::new);
+        let run = Run { plan: self, runner, busy, waited, told, shortage: OnceLock::new() };
         let most_chunks = runner.threads() as u64 * MOST_CHUNKS_PER_THREAD;
         match self.pace {
             Pace::Alone => {
@@ -86,7 +90,7 @@ impl Plan {
                 run.share(0, most_chunks)?;
             }
         }
-        let busy = run.busy.into_inner();
+        let busy = run.busy.into_inner() - run.waited.into_inner();
         self.kernel.tiers.record(self.items, busy);
         self.measured.store(busy, Relaxed);
         if let Some(better) = &self.choice.better {
@@ -136,11 +140,8 @@ impl Run<'_> {
         })?;
         let time = self.busy.load(Relaxed);
         let ahead = time.saturating_mul(plan.items - 1) / self.runner.threads() as u64;
-        if let Some(better) = &plan.choice.better
-            && time >= TELLING_PROBE
-            && plan.is_worth_waiting(ahead)
-        {
-            better.try_make();
+        if time >= TELLING_PROBE {
+            plan.choice.wait_if_worth_it(self.runner.threads() as u64, ahead);
         }
         Ok(())
     }
@@ -211,11 +212,14 @@ impl Run<'_> {
         let per_group = (spent / watch.groups).max(1);
         let share = plan.groups() / self.runner.threads() as u64;
         let ahead = per_group.saturating_mul(share.saturating_sub(watch.groups));
-        let is_sure = spent >= WORTH_WAITING / 16;
-        if is_sure && plan.is_worth_waiting(ahead) {
-            better.try_make();
+        (watch.looked, watch.stride) = (now, (LOOK_EVERY / per_group).max(1));
+        if spent >= TELLING_START {
+            plan.choice.wait_if_worth_it(self.runner.threads() as u64, ahead);
+            // A wait is no part of the kernel's pace.
+            watch.looked = nanoseconds();
+            watch.start += watch.looked - now;
+            self.waited.fetch_add(watch.looked - now, Relaxed);
         }
-        (watch.looked, watch.stride) = (nanoseconds(), (LOOK_EVERY / per_group).max(1));
         true
     }
 

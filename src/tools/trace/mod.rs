@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | `call` | `name`, `arguments`, `result`, `reason` | an entry point |
 //! | `command` | `name`, `queue` | a command's work |
-//! | `launch` | `name`, `program`, `range`, `tier`, `width` | a kernel's run, inside its command |
+//! | `launch` | `name`, `program`, `range`, `tier`, `width`, `why` | a kernel's run, inside its command |
 //! | `groups` | `name` | one thread's share of a launch |
 //! | `build` | | a front end or the linker |
 //! | `compile` | `name`, `program`, `tier` | making a kernel's machine code |
@@ -21,6 +21,7 @@ use self::spans::{Finished, Spans};
 use self::table::Table;
 use self::timeline::Timeline;
 use crate::config::CONFIG;
+use crate::jit::tiers;
 use crate::process::PerProcess;
 use crate::sync::lock;
 
@@ -63,6 +64,9 @@ extern "C" fn finish() {
     _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         if let Some((log, table)) = outputs.log.as_ref().zip(outputs.table.get()) {
             log.write(&lock(table).to_string());
+            tiers::pending()
+                .iter()
+                .for_each(|task| log.write(&format!("pending at exit: {task}\n")));
         }
         outputs.timeline.iter().for_each(Timeline::finish);
     }));

@@ -18,6 +18,7 @@ struct Row {
     /// Of the latest launch.
     tier: String,
     width: String,
+    why: String,
 }
 
 impl Table {
@@ -33,6 +34,7 @@ impl Table {
             row.launches += 1;
             row.running += span.duration;
             (row.tier, row.width) = (span.field("tier").to_lowercase(), span.field("width").into());
+            row.why = span.field("why").into();
         }
     }
 }
@@ -62,7 +64,7 @@ impl fmt::Display for Table {
                 &each,
                 &compile,
                 &row.width,
-                &row.tier,
+                &format!("{}, {}", row.tier, row.why),
             ])?;
         }
         Ok(())

@@ -21,7 +21,7 @@ def test_the_log_has_calls_reasons_and_a_table(tool: Tool) -> None:
         r"= CL_BUILD_PROGRAM_FAILURE .*\n.*undeclared identifier 'missing'",
         r"clGetDeviceInfo\(.*param_name=CL_DEVICE_PLATFORM,",
         r"\nkernel +launches +time +each +compile +width +code\n",
-        r"\nscale +3( +[\d.]+ .?s){3} +\d+  optimized\n",
+        r"\nscale +3( +[\d.]+ .?s){3} +\d+  optimized, set by FERROCL_TIER\n",
         r"\nnegate +1 ",
     ):
         assert re.search(pattern, done.stderr), pattern

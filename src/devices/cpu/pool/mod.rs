@@ -178,6 +178,11 @@ impl Pool {
         self.shared().flush();
     }
 
+    /// The threads that are working or looking for work, those of the application included.
+    pub fn occupied(&self) -> usize {
+        self.shared().occupied()
+    }
+
     /// Lets the calling thread run jobs outside any task.
     pub fn lead<T>(&self, body: impl FnOnce(&Runner) -> T) -> Result<T, PoolError> {
         self.start()?;

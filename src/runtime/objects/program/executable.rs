@@ -1,7 +1,7 @@
 //! A built program: the code of its kernels, and its block of program-scope variables.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, OnceLock};
 
 use ferrocl_abi::binary::MachineCode;
 use ferrocl_abi::signature::{KernelSignature, ProgramSignature};
@@ -12,13 +12,13 @@ use crate::devices::cpu::allocation::Allocation;
 use crate::devices::cpu::execution::{Call, Executor};
 use crate::devices::cpu::geometry::Grid;
 use crate::devices::target::Selection;
-use crate::jit::tiers::{Recipe, Tiers};
+use crate::jit::tiers::{History, Recipe, Tiers};
 use crate::jit::toolchain::{BuildFailure, Ir};
 use crate::runtime::launch::host_call;
-use crate::sync::lock;
 
 const PAGE_BYTES: usize = 4096;
 
+/// A program whose kernels can run.
 pub struct Executable {
     /// In source order.
     pub kernels: Vec<Arc<KernelCode>>,
@@ -38,7 +38,7 @@ struct Globals {
     bytes: u64,
     initializer: Tiers,
     /// Made for the first launch.
-    block: Mutex<Option<Allocation>>,
+    block: OnceLock<Allocation>,
 }
 
 impl Executable {
@@ -54,16 +54,18 @@ impl Executable {
                  ferrocl-compiler is not installed; make the binary with `ferrocl compile`",
             )
         });
+        let target = &selection.target;
+        let history = Arc::new(History::open(ir, target));
         let mut tiers = |kernel: KernelSignature| {
             let code = shipped.remove(&kernel.name).unwrap_or_default();
-            Tiers::new(Recipe { ir: Arc::clone(ir), kernel, target: &selection.target }, code)
+            Tiers::new(Recipe::new(ir, kernel, target, &history), code)
         };
         let globals = (signature.globals_bytes > 0).then(|| {
             let initializer = tiers(KernelSignature::initializer());
             Arc::new(Globals {
                 bytes: signature.globals_bytes,
                 initializer,
-                block: Mutex::default(),
+                block: OnceLock::new(),
             })
         });
         let by_name = signature.kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
@@ -78,14 +80,24 @@ impl Executable {
         self.obstacle.clone().filter(|_| !self.kernels.is_empty()).map_or(Ok(()), Err)
     }
 
-    pub fn kernel(&self, name: &str) -> Option<&Arc<KernelCode>> {
-        Some(&self.kernels[*self.by_name.get(name)?])
+    /// Starts to compile what launches are likely to want.
+    pub(super) fn note_built(&self) {
+        self.kernels.iter().for_each(|kernel| kernel.tiers.note_built(self.kernels.len()));
     }
 
+    /// The code for a new kernel object. Asking for it is taken as a sign of launches to come.
+    pub fn kernel(&self, name: &str) -> Option<&Arc<KernelCode>> {
+        let kernel = &self.kernels[*self.by_name.get(name)?];
+        kernel.tiers.note_created();
+        Some(kernel)
+    }
+
+    /// The names of the kernels, in source order.
     pub fn names(&self) -> Vec<String> {
         self.kernels.iter().map(|kernel| kernel.signature().name.clone()).collect()
     }
 
+    /// The size of the program-scope variables.
     pub fn globals_bytes(&self) -> u64 {
         self.globals.as_ref().map_or(0, |globals| globals.bytes)
     }
@@ -97,6 +109,7 @@ impl Executable {
 }
 
 impl KernelCode {
+    /// What the driver knows of the kernel.
     pub fn signature(&self) -> &KernelSignature {
         self.tiers.signature()
     }
@@ -114,10 +127,11 @@ impl KernelCode {
     /// their initial values.
     pub(crate) fn globals_address(&self) -> Result<usize, BuildFailure> {
         let Some(globals) = &self.globals else { return Ok(0) };
-        match &mut *lock(&globals.block) {
-            Some(block) => Ok(block.address()),
-            unmade => Ok(unmade.insert(globals.initialize()?).address()),
+        if globals.block.get().is_none() {
+            // Threads that race here each fill a block, with no lock held, and one block is kept.
+            _ = globals.block.set(globals.initialize()?);
         }
+        Ok(globals.block.get().map_or(0, Allocation::address))
     }
 }
 

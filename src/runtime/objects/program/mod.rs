@@ -268,6 +268,10 @@ impl Program {
         let span = tracing::info_span!("build");
         let built = make();
         drop(span);
+        built
+            .iter()
+            .filter_map(|(product, _)| product.executable())
+            .for_each(Executable::note_built);
 
         let mut builds = lock(&self.builds);
         for &device in devices {

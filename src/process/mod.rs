@@ -1,82 +1,49 @@
-//! The driver as a guest in a process: state that does not survive `fork`, and its own threads.
+//! The driver as a guest in a process: `fork`, its own threads, and standard error.
+
+mod fork;
 
 use std::fmt::Display;
-use std::io::Write;
-use std::marker::PhantomData;
-use std::sync::Once;
-use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::{io, mem, ptr, thread};
 
-static FORKS: AtomicU32 = AtomicU32::new(0);
-
-extern "C" fn count_fork() {
-    FORKS.fetch_add(1, Ordering::Relaxed);
-}
+pub use self::fork::{ForkGuard, PerProcess, generation};
 
 /// Says something to the user, in one write so that threads do not mix their lines. Unlike
-/// `eprintln!`, it does not panic where standard error cannot be written.
+/// `eprintln!`, it takes no lock, and does not panic where standard error cannot be written.
 pub fn announce(sentence: impl Display) {
-    _ = io::stderr().write_all(format!("ferrocl: {sentence}\n").as_bytes());
+    let line = format!("ferrocl: {sentence}\n");
+    let mut rest = line.as_bytes();
+    while let Ok(written @ 1..) =
+        rustix::io::retry_on_intr(|| rustix::io::write(io::stderr(), rest))
+        && written < rest.len()
+    {
+        rest = &rest[written..];
+    }
 }
 
-/// A value that each process makes for itself. A forked child leaks its parent's, whose threads
-/// are gone and whose locks may be held.
-pub struct PerProcess<T> {
-    current: AtomicPtr<(u32, T)>,
-    owns: PhantomData<T>,
-}
-
-impl<T> PerProcess<T> {
-    pub const fn new() -> Self {
-        Self { current: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
-    }
-
-    #[inline]
-    pub fn get(&self) -> Option<&T> {
-        // SAFETY: a published value is freed only when `self` is dropped.
-        let (forks, value) = unsafe { self.current.load(Ordering::Acquire).as_ref() }?;
-        (*forks == FORKS.load(Ordering::Relaxed)).then_some(value)
-    }
-
-    /// Racing threads may each call `make`; one result is kept.
-    #[inline]
-    pub fn get_or_init(&self, make: impl Fn() -> T) -> &T {
-        loop {
-            let stale = self.current.load(Ordering::Acquire);
-            match self.get() {
-                Some(value) => return value,
-                None => self.replace(stale, make()),
+/// Runs a function while the driver is loaded, on the thread that holds glibc's loader lock. That is
+/// the one safe time for a call that takes this lock: later, a plugin's constructor may hold it while
+/// it waits for the caller.
+macro_rules! on_load {
+    ($function:path) => {
+        const _: () = {
+            extern "C" fn run() {
+                $function();
             }
-        }
-    }
-
-    #[cold]
-    fn replace(&self, stale: *mut (u32, T), value: T) {
-        static HANDLER: Once = Once::new();
-        // SAFETY: the handler only touches an atomic, and the library is never unloaded.
-        HANDLER.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count_fork)) });
-        let fresh = Box::into_raw(Box::new((FORKS.load(Ordering::Relaxed), value)));
-        if self.current.compare_exchange(stale, fresh, Ordering::AcqRel, Ordering::Acquire).is_err()
-        {
-            // SAFETY: `fresh` was never published.
-            drop(unsafe { Box::from_raw(fresh) });
-        }
-    }
+            #[used]
+            // SAFETY: the loader calls each entry as a C function, and ignores its result.
+            #[unsafe(link_section = ".init_array")]
+            static ENTRY: extern "C" fn() = run;
+        };
+    };
 }
+pub(crate) use on_load;
 
-impl<T> Default for PerProcess<T> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+on_load!(prepare_spawning);
 
-impl<T> Drop for PerProcess<T> {
-    fn drop(&mut self) {
-        if self.get().is_some() {
-            // SAFETY: it came from `Box::into_raw`, and no borrow of `self` remains.
-            drop(unsafe { Box::from_raw(*self.current.get_mut()) });
-        }
-    }
+/// The standard library calls `dlsym` for its first thread. A stack that no system grants gets
+/// that done with no thread started.
+fn prepare_spawning() {
+    _ = thread::Builder::new().stack_size(isize::MAX as usize).spawn(|| {});
 }
 
 /// Starts a detached thread that receives none of the application's asynchronous signals.

@@ -1,0 +1,95 @@
+//! Orders optimized code before any launch asks for it.
+//!
+//! A program that has run before gets what its history says is due. One that is new gets guesses:
+//! code for the usual launch, on cores that are idle while the application prepares its input.
+
+use std::sync::Arc;
+
+use ferrocl_abi::protocol::Tier;
+use ferrocl_abi::signature::ArgumentKind;
+use ferrocl_abi::specialization::{GroupShape, Specialization};
+
+use super::history::Progress;
+use super::scheduler::{self, Cause, Stage};
+use super::{Tiers, Version, policy};
+use crate::config::{CONFIG, Specialize};
+use crate::jit::toolchain::Toolchain;
+use crate::sync::lock;
+
+/// A program with more kernels than this is a library, of which few kernels may be used.
+const MOST_KERNELS_GUESSED_AT_BUILD: usize = 4;
+
+impl Tiers {
+    /// Notes that the kernel's program, which has this many kernels, was built.
+    pub fn note_built(&self, kernels: usize) {
+        if !self.may_start_early() {
+            return;
+        }
+        for record in self.recipe.history.of_kernel(&self.signature().name) {
+            if record.progress == Progress::Due && !record.is_steady {
+                scheduler::order(&self.optimized(&record.assumptions).0, Cause::Remembered);
+            }
+        }
+        if kernels <= MOST_KERNELS_GUESSED_AT_BUILD {
+            self.guess(Cause::Built);
+        }
+    }
+
+    /// Notes that the application has made an object for the kernel.
+    pub fn note_created(&self) {
+        self.guess(Cause::Created);
+    }
+
+    fn guess(&self, cause: Cause) {
+        let signature = self.signature();
+        // Code for images is slow and large unless it knows their formats.
+        let has_images =
+            signature.arguments.iter().any(|it| matches!(it.kind, ArgumentKind::Image(..)));
+        if !self.may_guess() || has_images || lock(&self.versions).was_launched {
+            return;
+        }
+        let usual = Specialization {
+            groups: (signature.required_group_size.filter(|_| signature.observes_groups))
+                .map_or_else(GroupShape::default, GroupShape::Exact),
+            small_ids: true,
+            zero_offset: true,
+            small_objects: true,
+            disjoint: true,
+            ..Specialization::default()
+        };
+        scheduler::order(&self.optimized(&usual).0, cause);
+    }
+
+    /// Replaces the guesses that have not started by the version that a first launch wants, if that
+    /// launch is `busy` for long enough to promise more.
+    pub(super) fn revise_guesses(&self, wanted: &Arc<Version>, busy: u64) {
+        let versions = lock(&self.versions).optimized.clone();
+        versions.iter().for_each(|version| scheduler::withdraw_guess(version));
+        if self.may_guess() && busy >= policy::LEAST_PROMISING_LAUNCH {
+            scheduler::order(wanted, Cause::Enqueued);
+        }
+    }
+
+    /// A version that can serve a launch of which `facts` hold, and is being compiled already.
+    pub(super) fn under_way(&self, facts: &Specialization) -> Option<Arc<Version>> {
+        let versions = lock(&self.versions).optimized.clone();
+        versions.into_iter().rfind(|version| {
+            version.assumptions().admits(facts)
+                && matches!(scheduler::stage(version), Some(Stage::Compiling(_)))
+        })
+    }
+
+    fn may_guess(&self) -> bool {
+        self.recipe.history.is_new && self.may_start_early()
+    }
+
+    fn may_start_early(&self) -> bool {
+        CONFIG.jit.tier.is_none()
+            && CONFIG.jit.specialize == Specialize::Auto
+            // A dump shows the code that launches got.
+            && CONFIG.tools.dump.is_none()
+            && self.quick.tier() == Tier::Quick
+            && Toolchain::current().is_some()
+            && lock(&self.versions).shipped.is_empty()
+    }
+}

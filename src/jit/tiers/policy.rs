@@ -1,0 +1,124 @@
+//! When better code is worth compiling, and when it is worth waiting for.
+//!
+//! Times are in nanoseconds. *Busy* time is summed over the threads of a launch; any other time is
+//! that of a clock on the wall.
+
+use ferrocl_abi::protocol::Tier;
+
+use crate::devices::cpu::execution::LoadedCode;
+
+pub const MILLISECOND: u64 = 1_000_000;
+
+/// The busy time on quick code that earns a kernel optimized code.
+const PATIENCE_ON_QUICK_CODE: u64 = 4 * MILLISECOND;
+/// Optimized code leaves less to gain. It is replaced after this much busy time, and not before it
+/// has run [`RUNS_PER_COMPILE`] times as long as it took to compile.
+const PATIENCE_ON_OPTIMIZED_CODE: u64 = 40 * MILLISECOND;
+const RUNS_PER_COMPILE: u64 = 4;
+/// The first launch may well be the only one, so it gets this many times the patience.
+pub const FIRST_LAUNCH_FACTOR: u64 = 6;
+/// A launch counts for at least this much, since a kernel that is launched often will be again.
+pub const LEAST_LAUNCH: u64 = 4_000;
+/// A launch that will be busy for less than this is no reason to compile on an idle core.
+pub const LEAST_PROMISING_LAUNCH: u64 = 50_000;
+/// Shorter launches than this gain nothing from fixed arguments.
+pub const SHORTEST_STEADY_LAUNCH: u64 = 10_000;
+/// Turns the compiler's count of cycles into time.
+pub const CYCLES_PER_NANOSECOND: u64 = 3;
+
+/// Optimizing a kernel takes about this long, and this much more for each byte of its quick code.
+const OPTIMIZING_FIXED: u64 = 5 * MILLISECOND;
+const OPTIMIZING_PER_BYTE: u64 = 6_000;
+
+/// A kernel that is launched again and again is expected to go on for this many times as long.
+const REPEAT_FACTOR: u64 = 16;
+/// That expectation holds launches up by no more than this.
+const LONGEST_BET: u64 = 250 * MILLISECOND;
+/// A program that has run before is expected to run this many times more.
+const RERUN_FACTOR: u64 = 3;
+
+/// The busy time on `current` after which better code is compiled.
+pub fn patience(current: &LoadedCode, compile_time: u64) -> u64 {
+    match current.facts.tier {
+        Tier::Quick => PATIENCE_ON_QUICK_CODE,
+        _ => PATIENCE_ON_OPTIMIZED_CODE.max(RUNS_PER_COMPILE * compile_time),
+    }
+}
+
+/// About how long it takes to optimize the kernel that has this quick code.
+pub fn optimizing_time(quick: &LoadedCode) -> u64 {
+    OPTIMIZING_FIXED + quick.object_bytes * OPTIMIZING_PER_BYTE
+}
+
+/// What a launch on quick code knows when it decides whether to wait for optimized code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outlook {
+    /// The time that the rest of this launch would take on quick code.
+    pub ahead: u64,
+    /// The time that earlier launches of this process took on it.
+    pub earlier: u64,
+    /// The time that earlier processes lost for want of the optimized code.
+    pub remembered: u64,
+    /// The time that launches of this process have waited for it already.
+    pub waited: u64,
+    /// The expected time of the whole compile.
+    pub estimate: u64,
+    /// How long that has been under way.
+    pub elapsed: u64,
+}
+
+impl Outlook {
+    /// How long to wait at most, or none to run on.
+    ///
+    /// The limit is the time that running on is expected to lose, so a wrong estimate of the
+    /// compile costs no more than that. What quick code would get done meanwhile counts for
+    /// nothing: it is little, and takes a core from the compiler.
+    pub fn wait_limit(&self) -> Option<u64> {
+        let bet = self.earlier.saturating_mul(REPEAT_FACTOR).min(LONGEST_BET);
+        let reruns = self.remembered.saturating_mul(RERUN_FACTOR);
+        let allowance = self.ahead.saturating_add(bet).saturating_add(reruns);
+        let limit = allowance.saturating_sub(self.waited);
+        // A compile that has overrun its estimate is taken to be two thirds done.
+        let remaining = self.estimate.saturating_sub(self.elapsed).max(self.elapsed / 2);
+        (remaining <= limit).then_some(limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: u64 = 1000 * MILLISECOND;
+
+    fn compile_of(estimate: u64) -> Outlook {
+        Outlook { estimate, ..Outlook::default() }
+    }
+
+    #[test]
+    fn a_first_launch_waits_no_longer_than_it_would_run() {
+        let outlook = compile_of(50 * MILLISECOND);
+        assert_eq!(Outlook { ahead: 10 * MILLISECOND, ..outlook }.wait_limit(), None);
+        assert_eq!(Outlook { ahead: SECOND, ..outlook }.wait_limit(), Some(SECOND));
+    }
+
+    #[test]
+    fn a_wait_that_ran_out_is_not_repeated() {
+        let outlook = Outlook { ahead: SECOND, elapsed: SECOND, waited: SECOND, ..compile_of(1) };
+        assert_eq!(outlook.wait_limit(), None);
+    }
+
+    #[test]
+    fn short_launches_wait_for_a_short_compile_and_never_for_a_long_one() {
+        let busy = |outlook| Outlook { ahead: MILLISECOND, earlier: 60 * SECOND, ..outlook };
+        assert!(busy(compile_of(50 * MILLISECOND)).wait_limit().unwrap() < SECOND / 2);
+        assert_eq!(busy(compile_of(5 * SECOND)).wait_limit(), None);
+        assert_eq!(busy(Outlook { elapsed: 5 * SECOND, ..compile_of(1) }).wait_limit(), None);
+    }
+
+    #[test]
+    fn short_runs_add_up_to_a_wait() {
+        let after = |runs| Outlook { remembered: runs * SECOND / 2, ..compile_of(5 * SECOND) };
+        assert_eq!(after(1).wait_limit(), None);
+        assert!(after(4).wait_limit().is_some_and(|limit| limit >= 5 * SECOND));
+    }
+}
