@@ -9,7 +9,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use ferrocl_abi::protocol::Tier;
+use ferrocl_abi::protocol::{PassOptions, Tier};
 
 use crate::process::announce;
 
@@ -79,6 +79,8 @@ pub struct JitConfig {
     pub tier: Option<Tier>,
     /// `FERROCL_WIDTH`: work-items in a packet, in place of the compiler's choice.
     pub width: Option<u32>,
+    /// `FERROCL_SKIP_PASSES`, `FERROCL_VERIFY_IR` and `FERROCL_QUICK_BACK_END`.
+    pub passes: PassOptions,
     /// `FERROCL_SPECIALIZE`.
     pub specialize: Specialize,
     /// `FERROCL_CACHE_DIR`, or the folder that `XDG_CACHE_HOME` or `HOME` implies.
@@ -113,6 +115,15 @@ impl JitConfig {
                 None => one_of("FERROCL_TIER", &tiers).flatten(),
             },
             width,
+            passes: PassOptions {
+                skipped: list("FERROCL_SKIP_PASSES", "names, with commas"),
+                printed: Vec::new(),
+                verify: switch("FERROCL_VERIFY_IR"),
+                quick_with_llvm: one_of(
+                    "FERROCL_QUICK_BACK_END",
+                    &[("cranelift", false), ("llvm", true)],
+                ) == Some(true),
+            },
             specialize: one_of("FERROCL_SPECIALIZE", &specialize).unwrap_or(Specialize::Auto),
             cache_folder,
             cache_bytes: bytes("FERROCL_CACHE_MIB", 1024),

@@ -98,6 +98,28 @@ pub struct CodeSettings {
     pub specialization: Specialization,
     /// Work-items in a packet, a power of two, in place of the cost model's choice.
     pub width: Option<u32>,
+    /// The switches for the compiler's developers.
+    pub passes: PassOptions,
+}
+
+impl CodeSettings {
+    /// Leaves all other choices to the compiler.
+    pub fn new(tier: Tier, specialization: Specialization) -> Self {
+        Self { tier, specialization, width: None, passes: PassOptions::default() }
+    }
+}
+
+/// How the compiler runs its passes. By default it runs them all, and only that.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PassOptions {
+    /// Optional passes to leave out.
+    pub skipped: Vec<String>,
+    /// The passes whose [`PassReport`] has the IR, or `all`.
+    pub printed: Vec<String>,
+    /// Run the verifiers after each pass.
+    pub verify: bool,
+    /// Make quick code with LLVM, also where Cranelift could.
+    pub quick_with_llvm: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -163,6 +185,23 @@ pub struct Listings {
     pub vector_ir: String,
     pub assembly: String,
     pub remarks: Vec<Remark>,
+    /// In the order in which they ran.
+    pub passes: Vec<PassReport>,
+}
+
+/// One step of the compiler.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PassReport {
+    /// As [`PassOptions`] takes it.
+    pub name: String,
+    /// Whether it may be skipped.
+    pub optional: bool,
+    /// The time that it took.
+    pub nanoseconds: u64,
+    /// The instructions that it left, or for machine code the bytes.
+    pub size: u64,
+    /// The IR that it left, if that was asked for.
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

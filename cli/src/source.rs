@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use ferrocl::Toolchain;
 use ferrocl::devices::target::Selection;
 use ferrocl_abi::cpus::Architecture;
+use ferrocl_abi::frame::MAX_GROUP_SIZE;
 use ferrocl_abi::options::BuildOptions;
 use ferrocl_abi::protocol::{CodeSettings, GenerateRequest, Listings, Module, Source, Tier};
 use ferrocl_abi::signature::KernelSignature;
@@ -29,6 +30,26 @@ pub struct SourceFile {
     /// Options as clBuildProgram takes them, such as '-cl-std=CL3.0 -cl-mad-enable'
     #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     options: String,
+}
+
+/// The kernels to compile, and what for.
+#[derive(clap::Args)]
+pub struct UsualLaunch {
+    /// Only this kernel; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Vec<String>,
+    /// The work-group size, such as 256 or 16x16 [default: any, with long rows]
+    #[arg(long, value_name = "SIZE", value_parser = parse_group_size)]
+    pub local: Option<[u32; 3]>,
+    /// A variant such as avx2, or LLVM's name for a CPU [default: this machine]
+    #[arg(long, value_name = "NAME", value_parser = parse_cpu)]
+    cpu: Option<Target>,
+}
+
+impl UsualLaunch {
+    pub fn target(&self) -> Result<Target> {
+        self.cpu.clone().map_or_else(own_target, Ok)
+    }
 }
 
 /// A built executable.
@@ -88,14 +109,12 @@ impl Program {
         names.iter().map(find).collect()
     }
 
-    /// The width and the listings of the code for a usual launch: one with no offset, and with
-    /// buffers that are distinct and not huge.
-    pub fn listings(
+    /// For a usual launch: one with no offset, and with buffers that are distinct and not huge.
+    pub fn usual_settings(
         &self,
         kernel: &KernelSignature,
-        target: &Target,
         group: Option<[u32; 3]>,
-    ) -> Result<(u32, Listings)> {
+    ) -> CodeSettings {
         // The driver cuts the range as it likes if the kernel cannot tell.
         let group = group.or(kernel.required_group_size).filter(|_| kernel.observes_groups);
         let specialization = Specialization {
@@ -111,11 +130,21 @@ impl Program {
                 .is_some_and(|program| program.globals_bytes == 0),
             fixed: Vec::new(),
         };
+        CodeSettings::new(Tier::Optimized, specialization)
+    }
+
+    /// The width and the listings of a kernel's code.
+    pub fn listings(
+        &self,
+        kernel: &KernelSignature,
+        target: &Target,
+        settings: CodeSettings,
+    ) -> Result<(u32, Listings)> {
         let code = self.toolchain.generate(GenerateRequest {
             ir: self.module.ir.clone(),
             kernel: kernel.clone(),
             target: target.clone(),
-            settings: CodeSettings { tier: Tier::Optimized, specialization, width: None },
+            settings,
             listings: true,
         })?;
         Ok((code.width, code.listings.context("the compiler gave no listings")?))
@@ -134,4 +163,15 @@ pub fn parse_cpu(name: &str) -> Result<Target, String> {
         let variants = Variant::ALL.map(Variant::name).join(", ");
         format!("expected one of {variants}, or LLVM's name for a CPU, such as znver3")
     })
+}
+
+fn parse_group_size(text: &str) -> Result<[u32; 3], String> {
+    let sizes: Option<Vec<u32>> = text.split(['x', ',']).map(|size| size.parse().ok()).collect();
+    let mut sizes =
+        sizes.filter(|sizes| sizes.len() <= 3).ok_or("expected a size such as 256 or 16x16")?;
+    sizes.resize(3, 1);
+    match sizes.iter().fold(1_u64, |items, &size| items.saturating_mul(size.into())) {
+        1..=MAX_GROUP_SIZE => Ok([sizes[0], sizes[1], sizes[2]]),
+        _ => Err(format!("a group has from 1 to {MAX_GROUP_SIZE} work-items")),
+    }
 }

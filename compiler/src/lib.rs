@@ -6,7 +6,7 @@ mod debug;
 pub mod front;
 mod ir;
 mod llvm;
-mod pipeline;
+pub mod pipeline;
 mod plan;
 pub mod serve;
 mod shim;

@@ -105,7 +105,7 @@ fn tune_allocator() {
 }
 
 /// LLVM's state is unknown after a fault, so the process answers and takes no further request.
-pub(crate) fn die_of(reason: &str) -> ! {
+fn die_of(reason: &str) -> ! {
     let log = format!("error: internal compiler error: {reason}\n");
     match SOCKET.get() {
         Some(mut socket) => {

@@ -34,7 +34,7 @@ impl Toolchain {
         let mut code = Vec::new();
         for (kernel, specialization) in kernels.chain(initializer.iter().zip([&general])) {
             let specialization = specialization.clone();
-            let settings = CodeSettings { tier: Tier::Optimized, specialization, width: None };
+            let settings = CodeSettings::new(Tier::Optimized, specialization);
             for target in targets {
                 code.push(MachineCode {
                     kernel: kernel.name.clone(),

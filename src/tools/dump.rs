@@ -56,7 +56,7 @@ impl Dump {
         let (Ok(module), Ok(selection)) = (built, Selection::current()) else { return };
         let (ir, target) = (&Ir::new(module.ir.to_vec()), &selection.target);
         let specialization = Specialization::default();
-        let settings = &CodeSettings { tier: Tier::Optimized, specialization, width: None };
+        let settings = &CodeSettings::new(Tier::Optimized, specialization);
         for kernel in module.signature.iter().flat_map(|signature| &signature.kernels) {
             let order = CodeOrder { ir, kernel, target, settings };
             self.save_listings(history, &file_stem(&kernel.name), order);

@@ -17,6 +17,7 @@ _cache = tempfile.TemporaryDirectory(prefix="ferrocl-test-")
 os.environ.update(
     OCL_ICD_VENDORS=os.environ.get("FERROCL_TEST_VENDORS", str(BUILD / "libferrocl.so")),
     FERROCL_CACHE_DIR=_cache.name,
+    FERROCL_VERIFY_IR="1",
     PYOPENCL_CTX="0",
     PYOPENCL_NO_CACHE="1",
 )

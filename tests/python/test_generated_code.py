@@ -106,9 +106,16 @@ def test_short_rows_share_a_packet(explain: Explain) -> None:
     assert report["packet"][1] > 1 and not kinds(report) & SLOW_ACCESS, report
 
 
-def test_width_follows_the_registers(explain: Explain) -> None:
-    for cpu, lanes in (("sse2", 4), ("avx2", 8), ("avx512", 16), ("neon", 4)):
-        assert explain(STRAIGHT["uniform loop"], cpu=cpu)["width"] >= lanes, cpu
+def test_width_follows_the_registers(ferrocl: Path, tmp_path: Path) -> None:
+    for cpu, product in (
+        ("sse2", r"\tmulps\t.*%xmm"),
+        ("avx2", r"\tvfmadd\w+ps\t.*%ymm"),
+        ("avx512", r"\tvfmadd\w+ps\t.*%zmm"),
+        ("neon", r"\tfmla\tv\d+\.4s"),
+    ):
+        assert re.search(product, assembly_of(ferrocl, tmp_path, STRAIGHT["uniform loop"], cpu)), (
+            cpu
+        )
 
 
 def test_a_scalar_kernel_has_a_reason(explain: Explain) -> None:

@@ -26,6 +26,22 @@ FORBIDDEN = [
     ("compiler/src/front/spirv", r"\bferrocl_abi::(target|cpus)\b"),
 ]
 
+# The compiler's modules, each with those that it may import.
+BASE = {"ir", "llvm", "shim", "debug"}
+COMPILER_IMPORTS = {
+    "llvm": set(),
+    "ir": set(),
+    "shim": {"llvm"},
+    "debug": {"ir", "llvm"},
+    "front": BASE,
+    "analysis": {"ir"},
+    "transform": {"ir", "analysis"},
+    "plan": {"ir", "analysis", "transform"},
+    "back": BASE | {"analysis", "plan"},
+    "pipeline": BASE | {"front", "analysis", "transform", "plan", "back"},
+    "serve": {"llvm", "front", "pipeline"},
+}
+
 # For each package, those of the workspace that it may depend on.
 ALLOWED = {
     ".": {"ferrocl-abi", "ferrocl-macros"},
@@ -52,6 +68,18 @@ def test_one_layer_reaches_llvm(root: Path) -> None:
     files = (root / "compiler").rglob("*.rs")
     folders = {file.parent for file in files if "llvm_sys" in file.read_text()}
     assert folders == {root / "compiler/src/llvm"}
+
+
+@pytest.mark.parametrize("module", COMPILER_IMPORTS)
+def test_the_compiler_imports_down_its_pipeline(root: Path, module: str) -> None:
+    source = root / "compiler/src"
+    assert {path.stem for path in source.iterdir()} == {*COMPILER_IMPORTS, "lib", "main"}
+    files = [*source.glob(f"{module}.rs"), *source.glob(f"{module}/**/*.rs")]
+    others = "|".join(COMPILER_IMPORTS.keys() - COMPILER_IMPORTS[module] - {module})
+    # Only what follows `crate::` directly, or directly within its braces, is such a module.
+    pattern = rf"\bcrate::(\{{([^;]*?,)?\s*)?({others})\b"
+    assert files
+    assert [file.name for file in files if re.search(pattern, file.read_text())] == []
 
 
 def test_the_pattern_sees_every_form_of_a_path() -> None:

@@ -106,7 +106,9 @@ impl Compile {
         let mut all = String::new();
         for kernel in program.kernels(&self.kernel)? {
             for target in targets {
-                all += &text(program.listings(kernel, target, None)?.1);
+                all += &text(
+                    program.listings(kernel, target, program.usual_settings(kernel, None))?.1,
+                );
             }
         }
         Ok(all.into_bytes())

@@ -3,13 +3,13 @@ use std::process::ExitCode;
 use std::{fmt, fs};
 
 use anyhow::Result;
-use ferrocl_abi::frame::MAX_GROUP_SIZE;
+
 use ferrocl_abi::protocol::{Remark, RemarkKind};
-use ferrocl_abi::target::Target;
+
 use serde::Serialize;
 
 use crate::output::Format;
-use crate::source::{SourceFile, own_target, parse_cpu};
+use crate::source::{SourceFile, UsualLaunch};
 
 /// Say how each kernel is vectorized, and which lines cost speed
 #[derive(clap::Args)]
@@ -20,15 +20,8 @@ Examples:
 pub struct Explain {
     #[command(flatten)]
     source: SourceFile,
-    /// Explain only this kernel; may be repeated
-    #[arg(long, value_name = "NAME")]
-    kernel: Vec<String>,
-    /// The work-group size, such as 256 or 16x16 [default: any, with long rows]
-    #[arg(long, value_name = "SIZE", value_parser = parse_group_size)]
-    local: Option<[u32; 3]>,
-    /// A variant such as avx2, or LLVM's name for a CPU [default: this machine]
-    #[arg(long, value_name = "NAME", value_parser = parse_cpu)]
-    cpu: Option<Target>,
+    #[command(flatten)]
+    launch: UsualLaunch,
     #[command(flatten)]
     format: Format,
 }
@@ -60,12 +53,13 @@ struct LineRemark {
 
 impl Explain {
     pub fn run(&self) -> Result<ExitCode> {
-        let target = self.cpu.clone().map_or_else(own_target, Ok)?;
+        let target = self.launch.target()?;
         let program = self.source.build()?;
         let mut sources = Sources::default();
         let mut kernels = Vec::new();
-        for kernel in program.kernels(&self.kernel)? {
-            let (width, mut listings) = program.listings(kernel, &target, self.local)?;
+        for kernel in program.kernels(&self.launch.kernel)? {
+            let settings = program.usual_settings(kernel, self.launch.local);
+            let (width, mut listings) = program.listings(kernel, &target, settings)?;
             listings.remarks.sort();
             listings.remarks.dedup();
             let mut report =
@@ -115,17 +109,6 @@ impl Sources {
             text.trim_start_matches('\u{feff}').lines().map(|line| line.trim().to_owned()).collect()
         });
         lines.get((line as usize).checked_sub(1)?).cloned()
-    }
-}
-
-fn parse_group_size(text: &str) -> Result<[u32; 3], String> {
-    let sizes: Option<Vec<u32>> = text.split(['x', ',']).map(|size| size.parse().ok()).collect();
-    let mut sizes =
-        sizes.filter(|sizes| sizes.len() <= 3).ok_or("expected a size such as 256 or 16x16")?;
-    sizes.resize(3, 1);
-    match sizes.iter().fold(1_u64, |items, &size| items.saturating_mul(size.into())) {
-        1..=MAX_GROUP_SIZE => Ok([sizes[0], sizes[1], sizes[2]]),
-        _ => Err(format!("a group has from 1 to {MAX_GROUP_SIZE} work-items")),
     }
 }
 

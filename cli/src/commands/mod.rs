@@ -9,6 +9,7 @@ pub mod explain;
 pub mod export;
 pub mod info;
 pub mod manual;
+pub mod passes;
 pub mod replay;
 pub mod run;
 pub mod trace;

@@ -1,11 +1,21 @@
 //! Finds the loads, and the stores, that move neighbouring elements for each work-item: the
 //! components of a vector, the fields of a struct. Such a *bundle* moves as whole vectors and is
 //! shuffled, where its members alone would each be a gather or a scatter.
+//!
+//! ```text
+//! v1: f32 = load.shared v0                   ; leads the bundle, with element 0
+//! v2: ptr = offset.1 v0, 8:i64
+//! v3: f32 = load.shared v2                   ; element 2
+//! ```
 
+use std::ops::Range;
+
+use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Shapes;
+use crate::ir::graph::Graph;
 use crate::ir::*;
 
 /// The most bytes that a bundle covers for one work-item.
@@ -47,10 +57,43 @@ struct Candidate {
     place: usize,
 }
 
-/// Every load and store of `block` whose address differs within a row is in one bundle, which is
-/// found under its leader.
-pub fn bundles(function: &Function, block: Block, shapes: &Shapes) -> FxHashMap<Value, Bundle> {
-    let mut finder = Finder { function, shapes, bundles: FxHashMap::default() };
+/// The bundles of a function. Each load and store whose address differs within a row is in one.
+#[derive(Default)]
+pub struct Bundles {
+    /// Block by block, in the order of their leaders.
+    all: Vec<Bundle>,
+    of_blocks: SecondaryMap<Block, Range<usize>>,
+    of_leaders: FxHashMap<Value, usize>,
+}
+
+impl Bundles {
+    pub fn of(function: &Function, graph: &Graph, shapes: &Shapes) -> Self {
+        let mut bundles = Self::default();
+        for &block in &graph.order {
+            let (start, mut found) = (bundles.all.len(), find(function, block, shapes));
+            found.sort_by_key(|bundle| bundle.leader);
+            bundles.of_leaders.extend(found.iter().map(|bundle| bundle.leader).zip(start..));
+            bundles.all.extend(found);
+            bundles.of_blocks[block] = start..bundles.all.len();
+        }
+        bundles
+    }
+
+    pub fn all(&self) -> &[Bundle] {
+        &self.all
+    }
+
+    pub fn in_block(&self, block: Block) -> &[Bundle] {
+        &self.all[self.of_blocks[block].clone()]
+    }
+
+    pub fn led_by(&self, leader: Value) -> Option<&Bundle> {
+        self.of_leaders.get(&leader).map(|&index| &self.all[index])
+    }
+}
+
+fn find(function: &Function, block: Block, shapes: &Shapes) -> Vec<Bundle> {
+    let mut finder = Finder { function, shapes, bundles: Vec::new() };
     let mut loads: FxHashMap<Family, Vec<Candidate>> = FxHashMap::default();
     let mut stores: Option<(Family, Vec<Candidate>)> = None;
     for (place, &access) in function.blocks[block].body.iter().enumerate() {
@@ -111,7 +154,7 @@ fn split_address(function: &Function, access: Value) -> (Family, i64) {
 struct Finder<'a> {
     function: &'a Function,
     shapes: &'a Shapes,
-    bundles: FxHashMap<Value, Bundle>,
+    bundles: Vec<Bundle>,
 }
 
 impl Finder<'_> {
@@ -142,7 +185,7 @@ impl Finder<'_> {
             let leader = members.iter().min_by_key(order).unwrap_or(&first).access;
             let number = |member: &Candidate| ((member.offset - first.offset) / size) as u32;
             let members = members.iter().map(|member| (member.access, number(member))).collect();
-            self.bundles.insert(leader, Bundle { leader, members });
+            self.bundles.push(Bundle { leader, members });
             rest = after;
         }
     }

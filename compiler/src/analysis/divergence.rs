@@ -40,7 +40,7 @@ impl std::ops::Index<Block> for Divergence {
 }
 
 impl Divergence {
-    /// Gives whether this is news.
+    /// Notes that the branch of `block` diverges. Returns false if that was known.
     pub fn add_branch(&mut self, graph: &Graph, block: Block) -> bool {
         if std::mem::replace(&mut self.0[block].diverges, true) {
             return false;

@@ -1,5 +1,6 @@
 //! What a kernel's accesses say about the order in which to run its work-items.
 
+use super::induction::counter_step;
 use super::{Packet, Scope, Shapes};
 use crate::ir::graph::Graph;
 use crate::ir::*;
@@ -43,7 +44,7 @@ pub fn streams_by_itself(kernel: &Function, graph: &Graph, header: Block) -> boo
     let is_inside = |value: &Value| data.params.contains(value) || data.body.contains(value);
     let counts_by_one = |param: Value| {
         let index = data.params.iter().position(|&known| known == param);
-        let step = index.and_then(|index| tidy::counter_step(kernel, graph, header, index));
+        let step = index.and_then(|index| counter_step(kernel, graph, header, index));
         kernel[param].ty != Type::Ptr && step.is_some_and(|step| kernel.constant(step) == Some(1))
     };
     // The step of an integer or a pointer from one iteration to the next.
@@ -82,7 +83,7 @@ pub fn streams_by_itself(kernel: &Function, graph: &Graph, header: Block) -> boo
                 && kernel[next].args.contains(&param)
                 && kernel[next].op != Binary::Mul.into()
         };
-        !kernel[param].ty.is_float() && tidy::incoming(kernel, graph, header, index).any(folds)
+        !kernel[param].ty.is_float() && kernel.incoming(graph, header, index).any(folds)
     };
     blocks.len() == 2
         && data.body.len() <= LONGEST_STREAM

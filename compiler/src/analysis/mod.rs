@@ -1,53 +1,15 @@
 //! Facts about a function. Nothing here changes it.
 
+pub mod arguments;
 pub mod bundles;
-mod divergence;
+pub mod divergence;
+pub mod induction;
 pub mod locality;
+mod packet;
 pub mod polling;
 pub mod provenance;
+pub mod sets;
 mod shapes;
 
-pub use divergence::Divergence;
+pub use packet::{Order, Packet};
 pub use shapes::{Scope, Shape, Shapes, Stride};
-
-/// The work-items that run together: `rows` rows, each of `strips` vectors of `width` lanes.
-///
-/// Several strips hide latency. Several rows fill a packet where rows are short, and share what
-/// does not depend on the row, as a register-blocked matrix product does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Packet {
-    pub width: u32,
-    pub strips: u32,
-    pub rows: u32,
-    pub order: Order,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    /// Columns run along the first of these dimensions, and rows along the second.
-    Grid([usize; 3]),
-    /// Columns are consecutive linear local ids.
-    Linear,
-}
-
-impl Packet {
-    pub const SCALAR: Self = Self { width: 1, strips: 1, rows: 1, order: Order::Grid([0, 1, 2]) };
-
-    pub fn columns(self) -> u32 {
-        self.width * self.strips
-    }
-
-    /// With the roles of its first two dimensions exchanged.
-    pub fn transposed(self) -> Self {
-        match self.order {
-            Order::Grid([along, down, across]) => {
-                Self { order: Order::Grid([down, along, across]), ..self }
-            }
-            Order::Linear => self,
-        }
-    }
-
-    pub fn lanes(self) -> u32 {
-        self.columns() * self.rows
-    }
-}

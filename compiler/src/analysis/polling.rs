@@ -54,7 +54,7 @@ impl Loop<'_> {
 
     fn conditions(&self) -> impl Iterator<Item = (Block, Value)> {
         let condition =
-            |&block: &Block| Some((block, self.function.blocks[block].exit.condition()?));
+            |&block: &Block| Some((block, self.function.blocks[block].terminator.condition()?));
         self.blocks().iter().filter_map(condition)
     }
 
@@ -127,7 +127,7 @@ impl Loop<'_> {
             for &block in self.blocks() {
                 let data = &function.blocks[block];
                 for (index, &param) in data.params.iter().enumerate() {
-                    let mut sources = tidy::incoming(function, graph, block, index);
+                    let mut sources = function.incoming(graph, block, index);
                     if (is_steered && graph[block].predecessors.len() > 1)
                         || sources.any(|source| found.contains(&source))
                     {
@@ -141,7 +141,10 @@ impl Loop<'_> {
                 }
                 let stays = |&to: &Block| graph.loop_contains(self.header, to);
                 is_steered |= through_branches
-                    && data.exit.condition().is_some_and(|condition| found.contains(&condition))
+                    && data
+                        .terminator
+                        .condition()
+                        .is_some_and(|condition| found.contains(&condition))
                     && graph[block].successors.iter().all(stays);
             }
         }
@@ -156,7 +159,7 @@ impl Loop<'_> {
             .iter()
             .filter(|&&from| graph.is_back_edge(from, self.header));
         graph[self.header].exits.iter().any(|exit| exit.0 == block)
-            && latches.all(|&latch| graph.is_ancestor(block, latch))
+            && latches.all(|&latch| graph.dominates(block, latch))
     }
 
     /// Whether `condition` compares the result of a compare-and-exchange that expects just what the
@@ -186,10 +189,9 @@ impl Loop<'_> {
             (Op::Select, _) => {
                 function[value].args[1..].iter().any(|&arm| self.is_latest_read(arm, depth))
             }
-            (_, Some((block, index))) if depth > 0 => {
-                tidy::incoming(function, self.graph, block, index)
-                    .any(|source| self.is_latest_read(source, depth - 1))
-            }
+            (_, Some((block, index))) if depth > 0 => function
+                .incoming(self.graph, block, index)
+                .any(|source| self.is_latest_read(source, depth - 1)),
             _ => false,
         }
     }

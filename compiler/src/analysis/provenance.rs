@@ -70,7 +70,7 @@ impl Origins {
             for &block in &graph.order {
                 let data = &function.blocks[block];
                 for (index, &param) in data.params.iter().enumerate().filter(|p| is_pointer(p.1)) {
-                    let sources = tidy::incoming(function, &graph, block, index).chain([param]);
+                    let sources = function.incoming(&graph, block, index).chain([param]);
                     let origin =
                         sources.filter_map(|source| origins.0[source]).reduce(Origin::either);
                     changed |= std::mem::replace(&mut origins.0[param], origin) != origin;
@@ -110,17 +110,6 @@ impl Origins {
             }
             Op::Select => self[inst.args[1]].either(self[inst.args[2]]),
             _ => UNKNOWN,
-        }
-    }
-
-    /// Tells accesses through generic and private pointers where they go.
-    pub fn mark_spaces(&self, function: &mut Function) {
-        for inst in function.values.values_mut() {
-            if let Some(access) =
-                inst.op.access_mut().filter(|access| access.space == Space::Shared)
-            {
-                access.space = self[inst.args[0]].space;
-            }
         }
     }
 }

@@ -96,9 +96,8 @@ fn run(input: &str, output: &str) -> Result<(), Failure> {
             &mut can_run_again,
         )
     };
-    if !can_run_again {
-        crate::serve::die_of(&log.into_text());
-    }
+    // A panic ends the process, once it has answered.
+    assert!(can_run_again, "{}", String::from_utf8_lossy(&log.0));
     if linked { Ok(()) } else { Err(failure(log.into_text())) }
 }
 

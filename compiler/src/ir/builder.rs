@@ -135,17 +135,17 @@ impl<'f> Builder<'f> {
         self.push(Op::Set(variable), &[value], Type::Void);
     }
 
-    pub fn exit(&mut self, value: Option<Value>, edges: Vec<Edge>) {
-        self.function.blocks[self.block].exit =
-            Exit { value, edges, rare: None, location: self.location };
+    pub fn terminate(&mut self, value: Option<Value>, edges: Vec<Edge>) {
+        self.function.blocks[self.block].terminator =
+            Terminator { value, edges, rare: None, location: self.location };
     }
 
     pub fn jump(&mut self, to: Block) {
-        self.exit(None, vec![to.into()]);
+        self.terminate(None, vec![to.into()]);
     }
 
     pub fn branch(&mut self, condition: Value, yes: Block, no: Block) {
-        self.exit(Some(condition), vec![yes.into(), no.into()]);
+        self.terminate(Some(condition), vec![yes.into(), no.into()]);
     }
 
     /// Jumps to a new block, and goes on there.

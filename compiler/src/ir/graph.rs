@@ -28,6 +28,8 @@ pub struct Node {
     pub end: usize,
     /// For a header, the position after its loop.
     loop_end: usize,
+    /// The positions of the blocks that it dominates, in a preorder of the dominator tree.
+    dominated: std::ops::Range<usize>,
 }
 
 #[derive(Debug)]
@@ -49,7 +51,9 @@ impl std::ops::Index<Block> for Graph {
 
 impl Graph {
     pub fn of(function: &Function) -> Self {
-        Self::new(|block| function.blocks[block].exit.edges.iter().map(|edge| edge.to).collect())
+        Self::new(|block| {
+            function.blocks[block].terminator.edges.iter().map(|edge| edge.to).collect()
+        })
     }
 
     pub fn new(successors: impl Fn(Block) -> Vec<Block>) -> Self {
@@ -57,6 +61,7 @@ impl Graph {
         graph.search(successors);
         graph.find_dominators();
         graph.number_tree();
+        graph.nodes.values_mut().for_each(|node| node.dominated = node.position..node.end);
         graph.find_loops();
         graph.hang_exits_from_headers();
         graph.number_tree();
@@ -68,12 +73,25 @@ impl Graph {
         self[block].in_loop == Some(block)
     }
 
+    pub fn has_loops(&self) -> bool {
+        self.order.iter().any(|&block| self.is_header(block))
+    }
+
     pub fn loop_contains(&self, header: Block, block: Block) -> bool {
         (self[header].position..self[header].loop_end).contains(&self[block].position)
     }
 
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.is_header(to) && self.loop_contains(to, from)
+    }
+
+    /// The predecessors of `block`, without those that repeat its loop.
+    pub fn forward_predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self[block]
+            .predecessors
+            .iter()
+            .copied()
+            .filter(move |&from| !self.is_back_edge(from, block))
     }
 
     /// The loops that hold `block`, from the inside out.
@@ -87,6 +105,11 @@ impl Graph {
 
     pub fn loop_blocks(&self, header: Block) -> &[Block] {
         &self.order[self[header].position..self[header].loop_end]
+    }
+
+    /// Whether every path to `block` passes through `dominator`.
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        self[dominator].dominated.contains(&self[block].dominated.start)
     }
 
     pub fn is_ancestor(&self, ancestor: Block, block: Block) -> bool {

@@ -2,15 +2,15 @@
 //!
 //! LLVM's C API has no dominator tree, loop info or cloning, so barriers and lanes are worked out
 //! here, in safe Rust, and both back ends start from the result. Source vectors and aggregates
-//! have been split into their scalars.
+//! have been split into their scalars. `ops.rs` says what each operation means, and `verify.rs` what
+//! holds of a function.
 
 pub mod bits;
 mod builder;
 pub mod graph;
 mod ops;
-mod print;
-pub mod sets;
-pub mod tidy;
+pub mod text;
+pub mod verify;
 
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -83,7 +83,7 @@ pub struct Inst {
 
 impl Inst {
     pub fn divides_integers(&self) -> bool {
-        matches!(self.op, Op::Binary { op, .. } if op.divides()) && !self.ty.is_float()
+        matches!(self.op, Op::Binary { op, .. } if op.divides_integers())
     }
 }
 
@@ -99,9 +99,10 @@ impl From<Block> for Edge {
     }
 }
 
-/// With no edge the block returns `value`. With two, it takes the first if `value` is true.
+/// How a block ends. With no edge it returns `value`, and with one it jumps. With two, it takes the
+/// first if `value` is true.
 #[derive(Clone, Debug, Default)]
-pub struct Exit {
+pub struct Terminator {
     pub value: Option<Value>,
     pub edges: Vec<Edge>,
     /// The number of an edge that is hardly ever taken.
@@ -109,7 +110,7 @@ pub struct Exit {
     pub location: Location,
 }
 
-impl Exit {
+impl Terminator {
     pub fn condition(&self) -> Option<Value> {
         self.value.filter(|_| self.edges.len() == 2)
     }
@@ -127,7 +128,7 @@ impl Exit {
 pub struct BlockData {
     pub params: Vec<Value>,
     pub body: Vec<Value>,
-    pub exit: Exit,
+    pub terminator: Terminator,
 }
 
 /// A variable in memory.
@@ -228,28 +229,40 @@ impl Function {
     }
 
     /// The block that defines each value. Leaves have none.
-    pub fn homes(&self) -> SecondaryMap<Value, Option<Block>> {
-        let mut homes = SecondaryMap::new();
+    pub fn defining_blocks(&self) -> SecondaryMap<Value, Option<Block>> {
+        let mut definitions = SecondaryMap::new();
         for (block, data) in self.blocks.iter() {
             for &value in data.params.iter().chain(&data.body) {
-                homes[value] = Some(block);
+                definitions[value] = Some(block);
             }
         }
-        homes
+        definitions
     }
 
     /// Every value that `block` reads.
     pub fn operands(&self, block: Block) -> impl Iterator<Item = Value> {
         let data = &self.blocks[block];
         let of_body = data.body.iter().flat_map(|&value| self[value].args.iter().copied());
-        of_body.chain(data.exit.operands())
+        of_body.chain(data.terminator.operands())
+    }
+
+    /// What each edge into `block` passes for its parameter number `index`.
+    pub fn incoming<'a>(
+        &'a self,
+        graph: &'a graph::Graph,
+        block: Block,
+        index: usize,
+    ) -> impl Iterator<Item = Value> + 'a {
+        let edges =
+            graph[block].predecessors.iter().flat_map(|&from| &self.blocks[from].terminator.edges);
+        edges.filter(move |edge| edge.to == block).map(move |edge| edge.args[index])
     }
 
     /// Whether only rare edges lead to `block`.
     pub fn is_rare(&self, graph: &graph::Graph, block: Block) -> bool {
         graph[block].predecessors.iter().all(|&from| {
-            let exit = &self.blocks[from].exit;
-            exit.rare.is_some_and(|rare| exit.edges[rare].to == block)
+            let terminator = &self.blocks[from].terminator;
+            terminator.rare.is_some_and(|rare| terminator.edges[rare].to == block)
         })
     }
 

@@ -1,62 +1,85 @@
-//! What an instruction can do. No operation traps, apart from an access to a bad address.
+//! What each operation means. The back ends, the analyses and the verifier all rest on this page.
+//!
+//! Idle lanes compute with junk, so every operation is defined for every input: there is no poison,
+//! and nothing traps but an access to a bad address. Integers wrap. Floating point is IEEE 754,
+//! rounding to nearest; only the sign and payload of a NaN are open. Where a result is said to be
+//! *arbitrary*, it is some value of its type.
+
+use strum::{Display, EnumString};
 
 use super::{Callee, Data, Storage, Variable};
 
+/// An operation. Those up to `Row` are *leaves*: they stand in no block, and may be used anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    // Leaves stand in no block, and may be used anywhere.
-    /// Zero-extended.
+    /// These bits, zero-extended to the type.
     Const(u64),
+    /// The address of read-only data.
     Data(Data),
+    /// The function's parameter with this index.
     Parameter(u32),
+    /// The address of a variable in memory: for private memory, the work-item's own.
     Storage(Storage),
-    /// Only in a kernel.
+    /// A fact of the launch or of the work-item. Only in a kernel.
     Query(Query),
     /// A lane's column in its packet, as an `i32`. Only in a work-group function.
     Column,
     /// A lane's row in its packet, likewise.
     Row,
 
-    /// A block's parameter.
+    /// A block's parameter: what the edge that was taken passes for it.
     Phi,
-    /// `no_overflow` is a fact: no work-item that runs the operation has a signed overflow in it.
+    /// Two operands and a result of one type.
     Binary {
         op: Binary,
+        /// A fact, not a licence: no work-item that runs the operation has a signed overflow in it.
         no_overflow: bool,
     },
+    /// Two operands of one type, and a truth value.
     Compare(Compare),
+    /// The second operand if the first is true, and else the third.
     Select,
+    /// One operand, as another type.
     Cast(Cast),
+    /// Operands and a result of one type.
     Math(Math),
-    /// A pointer plus `scale` times a signed index. An `i32` index promises that the offset is
-    /// below 2^30 in size wherever the result is accessed, so it cannot wrap between lanes.
+    /// A pointer plus `scale` times a signed index, modulo 2^64.
+    ///
+    /// With an `i32` index, the offset is below 2^30 in size in each work-item that accesses memory
+    /// through the result. In any other work-item the result is arbitrary.
     Offset {
         scale: i64,
+        /// Wherever the result is accessed, both pointers are in one object.
         in_bounds: bool,
     },
 
+    /// Reads from an address.
     Load(Access),
-    /// Address, value.
+    /// Writes the second operand to the address that is the first.
     Store(Access),
     /// Address, then the operands. Gives the old value.
     Atomic(Atomic, Access),
+    /// A sequentially consistent fence.
     Fence,
     /// Destination, source, `i64` size. They may overlap.
     Copy,
     /// Destination, byte, `i64` size.
     Fill,
+    /// Calls a function of the program.
     Call {
         callee: Callee,
+        /// Whether the result depends on the operands alone, and nothing else happens.
         pure: bool,
     },
-    /// Function, host, service, data.
+    /// Function, host, service, data: a `frame::HostCall`.
     HostCall,
-    /// Only in a kernel.
+    /// Waits for all the work-items of the group that have not returned. Only in a kernel.
     Barrier,
+    /// An operation on the active lanes of the packet.
     SubGroup(SubGroup),
-    /// A variable holds one value for all lanes.
+    /// Reads a variable, which holds one value for all lanes. It must have been set.
     Get(Variable),
-    /// Takes the value of any active lane.
+    /// Gives a variable the operand's value in any one active lane.
     Set(Variable),
     /// Tells a debugger the address of the source variable with this number.
     Watch(u32),
@@ -74,7 +97,7 @@ impl Op {
         matches!(self, Binary { .. } | Compare(_) | Select | Cast(_) | Math(_) | Offset { .. })
     }
 
-    /// Whether it must run even if nothing uses its result.
+    /// Whether the operation must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
         match self {
             Self::Load(access) => access.volatile,
@@ -106,7 +129,9 @@ impl From<Binary> for Op {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a kernel can ask. The first eight are OpenCL C's work-item functions, for one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Query {
     GlobalId(usize),
     GlobalSize(usize),
@@ -116,6 +141,7 @@ pub enum Query {
     EnqueuedSize(usize),
     GroupId(usize),
     GroupCount(usize),
+    /// The work-item's number in its group.
     LinearId,
     Dimensions,
     /// The scalar at this offset in the argument block.
@@ -130,8 +156,11 @@ pub enum Query {
     LocalArgument(u32),
     /// The address of this offset in the argument block.
     ArgumentAddress(u32),
+    /// The block of program-scope variables.
     Globals,
+    /// The memory of the work-group functions, such as reductions.
     GroupScratch,
+    // The rest are the parameters of `frame::Entry`, and fields of `frame::Frame`.
     LocalBlock,
     LocalBytes,
     PrivateBlock,
@@ -141,13 +170,16 @@ pub enum Query {
 }
 
 impl Query {
+    /// Whether the answer differs between the work-items of a group.
     pub fn is_item_id(self) -> bool {
         matches!(self, Self::GlobalId(_) | Self::LocalId(_) | Self::LinearId)
     }
 }
 
-/// The first four also serve floating point, where division is `SDiv`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Integer division rounds towards zero. Its result is arbitrary for a divisor of zero, and for the
+/// lowest number over -1. A shift takes its amount modulo the width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Binary {
     Add,
     Sub,
@@ -162,10 +194,14 @@ pub enum Binary {
     And,
     Or,
     Xor,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
 }
 
 impl Binary {
-    pub fn divides(self) -> bool {
+    pub fn divides_integers(self) -> bool {
         matches!(self, Self::SDiv | Self::UDiv | Self::SRem | Self::URem)
     }
 
@@ -175,6 +211,10 @@ impl Binary {
 
     pub fn is_signed(self) -> bool {
         matches!(self, Self::SDiv | Self::SRem | Self::AShr)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv)
     }
 }
 
@@ -215,12 +255,16 @@ impl Compare {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A conversion. Those to floating point round to nearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Cast {
     Trunc,
+    #[strum(serialize = "zext")]
     ZExt,
+    #[strum(serialize = "sext")]
     SExt,
-    /// A sign extension of an id, which wraps in no lane.
+    /// A sign extension of an id, which wraps in no lane, not even an idle one.
     Widen,
     /// The same bits as another type, pointers included.
     Bits,
@@ -228,34 +272,43 @@ pub enum Cast {
     Float,
     FromSigned,
     FromUnsigned,
-    /// The result is arbitrary when out of range.
+    /// Rounds towards zero. The result is arbitrary for NaN, and when out of range.
     ToSigned,
+    /// Likewise.
     ToUnsigned,
 }
 
-/// Operands and result have one type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Those up to `Nearest` are IEEE 754's operations, and the rest work on integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Math {
-    Neg,
+    FNeg,
     FAbs,
     CopySign,
     Sqrt,
     Fma,
     Floor,
     Ceil,
-    Trunc,
+    /// Rounds towards zero.
+    FTrunc,
+    /// Rounds to the nearest integer, and ties to even.
     Nearest,
+    /// The lowest number gives itself.
     Abs,
     SMin,
     SMax,
     UMin,
     UMax,
     PopCount,
+    /// Zero gives the width.
     LeadingZeros,
+    /// Likewise.
     TrailingZeros,
     ByteSwap,
     BitReverse,
+    /// The high half of the first two operands, joined and shifted by the third modulo the width.
     FunnelLeft,
+    /// The low half, likewise.
     FunnelRight,
     SAddSat,
     UAddSat,
@@ -263,11 +316,28 @@ pub enum Math {
     USubSat,
 }
 
+impl Math {
+    pub fn operand_count(self) -> usize {
+        use Math::*;
+        match self {
+            Fma | FunnelLeft | FunnelRight => 3,
+            CopySign | SMin | SMax | UMin | UMax | SAddSat | UAddSat | SSubSat | USubSat => 2,
+            _ => 1,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        self as u8 <= Self::Nearest as u8
+    }
+}
+
+/// What is known of a load, a store or an atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub space: Space,
     /// Whether the address is a multiple of the size.
     pub aligned: bool,
+    /// Whether the access happens each time, in order with the other volatile ones.
     pub volatile: bool,
     /// A store that need not leave its data in a cache.
     pub streaming: bool,
@@ -279,32 +349,38 @@ impl Access {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Who else may touch the memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Space {
-    /// Other threads may see it.
+    /// Other threads may.
     Shared,
     /// Nothing writes to it during the launch.
     Constant,
-    /// In the local or private block, which belongs to this thread and has margins.
+    /// No other thread: it is in the local or the private block, which have margins.
     Owned,
 }
 
 /// All are sequentially consistent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Atomic {
     Load,
     Store,
     Exchange,
     /// Expected, then new.
     CompareExchange,
+    /// Folds the operand into the memory.
     Update(Fold),
     Subtract,
 }
 
-/// A way to combine two integers or two floating-point numbers. The order is that of the
-/// `FOLD_` constants in the kernellib.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A way to combine two integers or two floating-point numbers. `Min` and `Max` are signed, and
+/// prefer a number to a NaN. The order is that of the `FOLD_` constants in the kernellib.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Fold {
+    #[default]
     Add,
     Mul,
     Min,
@@ -323,18 +399,19 @@ impl Fold {
     };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A sub-group is a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum SubGroup {
+    /// A bit for each active lane whose operand is not zero.
     Ballot,
+    /// Keeps accesses from moving across it.
     Barrier,
-    /// Value, lane.
+    /// The first operand in the lane that the second names, modulo the width. It is arbitrary if that
+    /// lane is idle.
     Shuffle,
-    Reduce {
-        fold: Fold,
-        cluster: u32,
-    },
-    Scan {
-        fold: Fold,
-        inclusive: bool,
-    },
+    /// The fold over the active lanes in the lane's aligned run of `cluster`.
+    Reduce { fold: Fold, cluster: u32 },
+    /// The fold over the active lanes before this one.
+    Scan { fold: Fold, inclusive: bool },
 }

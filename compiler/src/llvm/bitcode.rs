@@ -11,9 +11,9 @@ use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use rustc_hash::FxHashSet;
 
+use super::exchange::Sink;
 use super::extras::{ferrocl_finish_loading, ferrocl_materialize};
 use super::*;
-use crate::shim::Sink;
 
 impl<'c> Module<'c> {
     pub fn to_bitcode(&self) -> Vec<u8> {

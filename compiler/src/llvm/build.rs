@@ -166,24 +166,32 @@ impl Builder<'_> {
     }
 
     /// Runs `usual` or `other`, and gives the results of the one that ran.
-    pub fn either<S>(
+    pub fn either(
         &self,
-        state: &mut S,
         condition: Val,
-        usual: impl FnOnce(&mut S) -> Vec<Val>,
-        other: impl FnOnce(&mut S) -> Vec<Val>,
+        usual: impl FnOnce() -> Vec<Val>,
+        other: impl FnOnce() -> Vec<Val>,
     ) -> Vec<Val> {
         let [first, second, after] = [(); 3].map(|()| self.new_label());
         self.branch(condition, first, second).expect_first_edge();
         self.enter(first);
-        let (one, one_end) = (usual(state), self.current());
+        let (one, one_end) = (usual(), self.current());
         self.jump(after);
         self.enter(second);
-        let (other, other_end) = (other(state), self.current());
+        let (other, other_end) = (other(), self.current());
         self.jump(after);
         self.enter(after);
         let merge = |(one, other)| self.phi(&[(one, one_end), (other, other_end)]);
         one.into_iter().zip(other).map(merge).collect()
+    }
+
+    /// Like `either`, with no results.
+    pub fn if_else(&self, condition: Val, usual: impl FnOnce(), other: impl FnOnce()) {
+        fn no_results(emit: impl FnOnce()) -> Vec<Val> {
+            emit();
+            Vec::new()
+        }
+        self.either(condition, || no_results(usual), || no_results(other));
     }
 
     pub fn call(&self, result: Ty, callee: Val, arguments: &[Val]) -> Val {

@@ -47,6 +47,10 @@ impl Val {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }
 
+    pub fn set_operand(self, index: u32, new: Val) {
+        llvm!(LLVMSetOperand(self.0, index, new.0));
+    }
+
     pub fn rename(self, name: &str) {
         llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }

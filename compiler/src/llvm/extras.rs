@@ -2,7 +2,7 @@
 
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
 
-use crate::shim::{Bytes, Sink};
+use super::exchange::{Bytes, Sink};
 
 #[expect(improper_ctypes, reason = "C++ only hands a `Sink` back")]
 unsafe extern "C" {

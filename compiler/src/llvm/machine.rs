@@ -9,11 +9,11 @@ use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use llvm_sys::transforms::pass_builder::*;
 
+use super::exchange::Bytes;
 use super::extras::ferrocl_set_option;
 use super::target::{FileType, TargetMachine};
 use super::{Module, take_message};
 use crate::Failure;
-use crate::shim::Bytes;
 
 fn failure(message: impl ToString) -> Failure {
     Failure(format!("error: LLVM: {}", message.to_string()))
@@ -116,8 +116,14 @@ impl Report {
         let text = take_message(llvm!(LLVMGetDiagInfoDescription(diagnostic)));
         let size = text
             .split_once("stack frame size (")
-            .and_then(|(_, rest)| rest.split(')').next()?.parse().ok());
-        report.stack += size.unwrap_or(0);
+            .and_then(|(_, rest)| rest.split(')').next()?.parse::<u64>().ok());
+        match size {
+            Some(size) => report.stack += size,
+            None if text.contains("stack frame size") => {
+                _ = report.error.get_or_insert(text.clone())
+            }
+            None => {}
+        }
         if llvm!(LLVMGetDiagInfoSeverity(diagnostic)) == LLVMDiagnosticSeverity::LLVMDSError {
             report.error.get_or_insert(text);
         }

@@ -18,6 +18,7 @@ mod bitcode;
 mod build;
 pub mod debug;
 mod edit;
+pub mod exchange;
 mod extras;
 mod globals;
 pub mod machine;

@@ -8,9 +8,9 @@ use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
+use super::exchange::{Bytes, Sink};
 use super::extras::ferrocl_parse_and_verify;
 use super::*;
-use crate::shim::{Bytes, Sink};
 
 /// The owner of types, constants and metadata. One thread uses it at a time.
 pub struct Context(LLVMContextRef);
@@ -93,6 +93,10 @@ impl<'c> Module<'c> {
     pub fn functions(&self) -> Vec<Val> {
         let first = Val::checked(llvm!(LLVMGetFirstFunction(self.raw)));
         successors(first, |function| Val::checked(llvm!(LLVMGetNextFunction(function.0)))).collect()
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.functions().into_iter().map(|function| function.instructions().len()).sum()
     }
 
     pub fn variables(&self) -> Vec<Val> {

@@ -1,27 +1,29 @@
-//! Chooses a kernel's packet.
+//! Chooses a kernel's packet: the cheapest for each work-item, of those that fit its groups.
 
 use ferrocl_abi::protocol::{GenerateRequest, Tiling};
-use ferrocl_abi::specialization::GroupShape;
 
 use super::cost::{Estimate, estimate};
+use super::cpu::CpuModel;
+use super::groups::{Groups, MOST_COLUMNS};
 use super::packs::Packs;
-use super::{View, fission};
+use super::{Plan, View};
 use crate::analysis::locality::{reuses_across_rows, streams_by_itself};
-use crate::analysis::{Order, Packet, Scope, Shapes};
+use crate::analysis::{Packet, Scope, Shapes};
 use crate::ir::graph::Graph;
 use crate::ir::*;
-use crate::transform::interleaved;
+use crate::transform::private::interleaved;
 
 /// Machine instructions past which more strips are not worth their compile time.
 const SIZE_BUDGET: f64 = 5000.0;
-/// A larger packet must save this share.
+/// A larger packet must cost less than this share of a smaller one's cycles.
 const MARGIN: f64 = 0.98;
-const MOST_COLUMNS: u32 = 64;
-
-/// Lanes leave dimension 0 only for this much of a saving.
+/// The same for lanes to leave dimension 0.
 const TRANSPOSITION_MARGIN: f64 = 0.7;
+/// Work-items in a row of a tile that is to reuse cache lines.
 const NARROW_TILE: u32 = 32;
 
+/// How a kernel's work-items are to run.
+#[derive(Clone, Copy, Debug)]
 pub struct Choice {
     pub packet: Packet,
     pub tiling: Tiling,
@@ -36,84 +38,67 @@ impl Choice {
         Self { scalar_reason: Some(reason), ..Self::of(Packet::SCALAR) }
     }
 
-    fn of(packet: Packet) -> Self {
+    pub fn of(packet: Packet) -> Self {
         Self { packet, tiling: Tiling::default(), scalar_reason: None, vectorize_loops: false }
     }
 }
 
 /// The cycles of one work-item as scalar code.
-pub fn scalar_cycles(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> f64 {
-    let uniform = Shapes::of(kernel, graph, Scope::Packet(Packet::SCALAR));
-    estimate(kernel, graph, Packet::SCALAR, request.target.variant, &uniform).cycles
+pub fn scalar_cycles(kernel: &Function, graph: &Graph, cpu: &CpuModel) -> f64 {
+    let plan = Plan::new(kernel, graph, Packet::SCALAR, cpu);
+    estimate(&plan, &plan.shapes).cycles
 }
 
-/// Divides the loops that would be short of registers in a packet of one register's width.
-pub fn divide_loops(kernel: &mut Function, graph: &mut Graph, request: &GenerateRequest) {
-    let variant = request.target.variant;
-    let groups = Groups::new(request.settings.specialization.groups, false);
-    let packet = groups.row(variant.vector_bits() / 32, 1);
-    let shapes = &Shapes::of(kernel, graph, Scope::Packet(packet));
-    let divisions = fission::find(View { function: kernel, graph, shapes, packet, variant });
-    if !divisions.is_empty() {
-        divisions.iter().for_each(|division| division.apply(kernel));
-        tidy::simplify(kernel);
-        *graph = crate::transform::ssa::canonicalize_loops(kernel);
-    }
+/// A packet of one register's width, to judge a kernel by before its own is chosen.
+pub fn native_packet(request: &GenerateRequest, cpu: &CpuModel) -> Packet {
+    Groups::new(request.settings.specialization.groups, false).row(cpu.native_width(), 1)
 }
 
-pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Choice {
+fn groups_of(kernel: &Function, request: &GenerateRequest) -> Groups {
     let has_barriers = kernel.instructions().any(|value| kernel[value].op == Op::Barrier);
-    let mut groups = Groups::new(request.settings.specialization.groups, has_barriers);
-    let native = request.target.variant.vector_bits() / 32;
-    let (vector, scalar) = (Choice::of, Choice::scalar);
-    if request.kernel.uses_sub_groups {
-        return vector(groups.sub_group(request.kernel.sub_group_size()));
-    }
-    let forced = request.settings.width.map(|lanes| 1 << lanes.clamp(1, 4 * MOST_COLUMNS).ilog2());
-    match forced {
-        Some(1) => return scalar("a width of 1 was asked for"),
-        Some(lanes) => return vector(groups.forced(lanes, native)),
+    Groups::new(request.settings.specialization.groups, has_barriers)
+}
+
+/// The packet of a kernel that uses sub-groups, if it does.
+pub fn sub_group(kernel: &Function, request: &GenerateRequest) -> Option<Choice> {
+    let packet = || groups_of(kernel, request).sub_group(request.kernel.sub_group_size());
+    request.kernel.uses_sub_groups.then(packet).map(Choice::of)
+}
+
+/// For a kernel that may run in any packet.
+pub fn choose(
+    kernel: &Function,
+    graph: &Graph,
+    request: &GenerateRequest,
+    cpu: &CpuModel,
+) -> Choice {
+    let (mut groups, native) = (groups_of(kernel, request), cpu.native_width());
+    match request.settings.width.map(|lanes| 1 << lanes.clamp(1, 4 * MOST_COLUMNS).ilog2()) {
+        Some(1) => return Choice::scalar("a width of 1 was asked for"),
+        Some(lanes) => return Choice::of(groups.forced(lanes, native)),
         None => {}
     }
     let data = Shapes::of(kernel, graph, Scope::Packet(groups.forced(native, native)));
-    let price = |groups: &Groups, packet: Packet| {
-        let laid_out = interleaved(kernel, packet.lanes());
-        let Estimate { cycles, size } =
-            estimate(&laid_out, graph, packet, request.target.variant, &data);
-        let affordable = size <= SIZE_BUDGET || packet.lanes() <= native;
-        if affordable { cycles * groups.packets_per_item(packet) } else { f64::INFINITY }
-    };
+    let chooser = Chooser { kernel, graph, cpu, data };
     // Many kernels take dimension 0 for the row of a matrix, and 1 for the column.
-    let plain_price = |groups: &Groups| price(groups, groups.row(native, 1));
+    let plain_price = |groups: &Groups| chooser.price(groups, groups.row(native, 1));
     let transposed = groups
         .transposed()
         .filter(|other| plain_price(other) < plain_price(&groups) * TRANSPOSITION_MARGIN);
     let is_transposed = transposed.is_some() && groups.axes[..2] == [0, 1];
     groups = transposed.unwrap_or(groups);
-    let mut best = (Packet::SCALAR, price(&groups, Packet::SCALAR));
-    let mut widths = vec![native / 2, native];
-    if has_narrow_data(kernel) {
-        widths.extend([2 * native, 4 * native]);
-    }
-    if has_packs(kernel, graph, groups.row(2, 1), request) {
-        widths.extend([2, 4].into_iter().filter(|&width| width < native / 2));
-    }
-    for packet in groups.candidates(widths) {
-        let cycles = price(&groups, packet);
-        if cycles < best.1 * MARGIN {
-            best = (packet, cycles);
-        }
-    }
     let streams =
         |&block: &Block| graph.is_header(block) && streams_by_itself(kernel, graph, block);
-    let choice = match best.0 {
+    let choice = match chooser.cheapest(&groups) {
         Packet::SCALAR if graph.order.iter().any(streams) => Choice {
             vectorize_loops: true,
-            ..scalar("each work-item has a run of memory, so its loop is vectorized")
+            ..Choice::scalar("each work-item has a run of memory, so its loop is vectorized")
         },
-        Packet::SCALAR if groups.size == [1, 1, 1] => scalar("its groups have one work-item"),
-        Packet::SCALAR => scalar("gathers and idle lanes would cost more than SIMD gains"),
-        packet => vector(packet),
+        Packet::SCALAR if groups.size == [1, 1, 1] => {
+            Choice::scalar("its groups have one work-item")
+        }
+        Packet::SCALAR => Choice::scalar("gathers and idle lanes would cost more than SIMD gains"),
+        packet => Choice::of(packet),
     };
     let is_narrow = !request.kernel.observes_groups
         && groups.size[1] > 1
@@ -123,117 +108,56 @@ pub fn choose(kernel: &Function, graph: &Graph, request: &GenerateRequest) -> Ch
     Choice { tiling: Tiling { transposed, narrow }, ..choice }
 }
 
-fn has_narrow_data(kernel: &Function) -> bool {
-    kernel.instructions().any(|value| {
-        kernel[value].op.access().is_some() && matches!(kernel.accessed_type(value).bits(), 8 | 16)
-    })
+struct Chooser<'a> {
+    kernel: &'a Function,
+    graph: &'a Graph,
+    cpu: &'a CpuModel,
+    /// The shapes in a packet of ordinary width.
+    data: Shapes,
 }
 
-/// Packs fill the registers of even the narrowest packet.
-fn has_packs(
-    function: &Function,
-    graph: &Graph,
-    packet: Packet,
-    request: &GenerateRequest,
-) -> bool {
-    let shapes = &Shapes::of(function, graph, Scope::Packet(packet));
-    !Packs::of(View { function, graph, shapes, packet, variant: request.target.variant }).is_empty()
-}
-
-/// The groups that the code will meet.
-struct Groups {
-    /// Along `axes`.
-    size: [u32; 3],
-    /// The dimensions, with those of size 1 last.
-    axes: [usize; 3],
-    exact: bool,
-    /// Private memory that lasts across barriers is kept by packet. A grid of packets over a group
-    /// of unknown shape would have no useful bound on that.
-    needs_linear: bool,
-}
-
-impl Groups {
-    fn new(shape: GroupShape, has_barriers: bool) -> Self {
-        let (GroupShape::Exact(size) | GroupShape::Typical(size)) = shape;
-        let exact = matches!(shape, GroupShape::Exact(_));
-        let mut axes = [0, 1, 2];
-        axes.sort_by_key(|&axis| size[axis] == 1);
-        Self {
-            size: axes.map(|axis| size[axis]),
-            axes,
-            exact,
-            needs_linear: has_barriers && !exact,
-        }
+impl Chooser<'_> {
+    /// The cycles for each work-item, or infinity if the code would be too large.
+    fn price(&self, groups: &Groups, packet: Packet) -> f64 {
+        let laid_out = interleaved(self.kernel, packet.lanes());
+        let Estimate { cycles, size } =
+            estimate(&Plan::new(&laid_out, self.graph, packet, self.cpu), &self.data);
+        let is_affordable = size <= SIZE_BUDGET || packet.lanes() <= self.cpu.native_width();
+        if is_affordable { cycles * groups.packets_per_item(packet) } else { f64::INFINITY }
     }
 
-    fn transposed(&self) -> Option<Self> {
-        let ([columns, rows, slices], [along, down, across]) = (self.size, self.axes);
-        let other = Self { size: [rows, columns, slices], axes: [down, along, across], ..*self };
-        (rows > 1 && !self.needs_linear).then_some(other)
-    }
-
-    fn row(&self, width: u32, strips: u32) -> Packet {
-        let order = if self.needs_linear { Order::Linear } else { Order::Grid(self.axes) };
-        Packet { width, strips, rows: 1, order }
-    }
-
-    /// Only a group's last sub-group may be short.
-    fn sub_group(&self, width: u32) -> Packet {
-        let fits_rows = self.exact && (self.size[0].is_multiple_of(width) || self.size[1] == 1);
-        let order = if fits_rows { Order::Grid(self.axes) } else { Order::Linear };
-        Packet { width, strips: 1, rows: 1, order }
-    }
-
-    /// A packet of `lanes`, with rows where the group has them.
-    fn forced(&self, lanes: u32, native: u32) -> Packet {
-        let width = lanes.min(native);
-        let rows = if self.size[1] > 1 && !self.needs_linear {
-            (lanes / width / 2).clamp(1, 4)
-        } else {
-            1
-        };
-        Packet { rows, ..self.row(width, lanes / width / rows) }
-    }
-
-    /// From small to large.
-    fn candidates(&self, widths: Vec<u32>) -> Vec<Packet> {
-        let [columns, rows, _] = self.size;
-        let items: u32 = self.size.iter().product();
-        let mut packets = Vec::new();
-        for width in widths.into_iter().filter(|&width| width <= MOST_COLUMNS) {
-            for strips in [1, 2, 4].into_iter().filter(|strips| strips * width <= MOST_COLUMNS) {
-                let row = self.row(width, strips);
-                if row.columns() < 2 * columns {
-                    let heights = [1, 2, 4].into_iter().filter(|&height| {
-                        height == 1
-                            || (height <= rows && height * strips <= 8 && !self.needs_linear)
-                    });
-                    packets.extend(heights.map(|rows| Packet { rows, ..row }));
-                }
-                if rows > 1
-                    && !columns.is_multiple_of(width)
-                    && row.columns() < 2 * items
-                    && strips <= 2
-                {
-                    packets.push(Packet { order: Order::Linear, ..row });
-                }
+    fn cheapest(&self, groups: &Groups) -> Packet {
+        let mut best = (Packet::SCALAR, self.price(groups, Packet::SCALAR));
+        // No packet is smaller than one that it contains.
+        let mut too_large: Vec<Packet> = Vec::new();
+        for packet in groups.candidates(self.widths(groups)) {
+            if too_large.iter().any(|&smaller| packet.contains(smaller)) {
+                continue;
+            }
+            match self.price(groups, packet) {
+                f64::INFINITY => too_large.push(packet),
+                cycles if cycles < best.1 * MARGIN => best = (packet, cycles),
+                _ => {}
             }
         }
-        packets.sort_by_key(|packet| (packet.lanes(), packet.strips * packet.rows, packet.rows));
-        packets
+        best.0
     }
 
-    fn packets_per_item(&self, packet: Packet) -> f64 {
-        let [columns, rows, slices] = self.size;
-        let items = columns * rows * slices;
-        let (packets, partial) = match packet.order {
-            Order::Linear => (items.div_ceil(packet.columns()), true),
-            Order::Grid(_) => (
-                columns.div_ceil(packet.columns()) * rows.div_ceil(packet.rows) * slices,
-                !columns.is_multiple_of(packet.columns()) || !rows.is_multiple_of(packet.rows),
-            ),
+    /// The lanes in a strip that are worth trying.
+    fn widths(&self, groups: &Groups) -> Vec<u32> {
+        let (kernel, native) = (self.kernel, self.cpu.native_width());
+        let mut widths = vec![native / 2, native];
+        let is_narrow = |value: Value| {
+            kernel[value].op.access().is_some()
+                && matches!(kernel.accessed_type(value).bits(), 8 | 16)
         };
-        // Masks and the division of linear ids are not in the estimate.
-        f64::from(packets) / f64::from(items) * if partial { 1.25 } else { 1.0 }
+        if kernel.instructions().any(is_narrow) {
+            widths.extend([2 * native, 4 * native]);
+        }
+        // Packs fill the registers of even the narrowest packet.
+        if !Packs::of(&View::new(kernel, self.graph, groups.row(2, 1), self.cpu)).is_empty() {
+            widths.extend([2, 4].into_iter().filter(|&width| width < native / 2));
+        }
+        widths
     }
 }

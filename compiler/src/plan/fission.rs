@@ -1,5 +1,5 @@
-//! Divides a loop that carries more sums than there are registers into several that each carry
-//! some, as in a register-blocked matrix product. Each sum still takes its terms in order.
+//! Chooses the loops to split by fission: those that carry more sums than there are registers, as in
+//! a register-blocked matrix product. Each sum still takes its terms in order.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::View;
 use super::packs::Packs;
-use crate::ir::sets::DisjointSets;
+use crate::analysis::sets::DisjointSets;
 use crate::ir::*;
+use crate::transform::fission::Fission;
 
 /// How much the loops together may do, against the one.
 const MOST_WORK: f64 = 1.7;
@@ -17,29 +18,20 @@ const TIGHT: usize = 4;
 /// Against one instruction, an access that is not one vector.
 const GATHER: usize = 8;
 
-/// A loop with no branch but its exit, and no effect.
-pub struct Division {
-    blocks: Vec<Block>,
-    /// The blocks that the loop is entered from, and left from.
-    before: Block,
-    last: Block,
-    /// For each new loop, the indices of the exit's arguments that it computes.
-    batches: Vec<Vec<usize>>,
-}
-
-pub fn find(view: View) -> Vec<Division> {
+/// The fissions that pay in the packet of `view`.
+pub fn find(view: &View) -> Vec<Fission> {
     let headers = view.graph.order.iter().filter(|&&block| view.graph.is_header(block));
-    let mut divisions: Vec<Division> = headers.filter_map(|&header| plan(view, header)).collect();
-    if !divisions.is_empty() {
+    let mut fissions: Vec<Fission> = headers.filter_map(|&header| plan(view, header)).collect();
+    if !fissions.is_empty() {
         // Packs fit in a narrower packet, and their loads should not be cut in two.
         let packs = Packs::of(view);
-        let parameters = |division: &Division| &view.function.blocks[division.blocks[0]].params;
-        divisions.retain(|it| parameters(it).iter().all(|&sum| packs.holding(sum).is_none()));
+        let parameters = |fission: &Fission| &view.function.blocks[fission.blocks[0]].params;
+        fissions.retain(|it| parameters(it).iter().all(|&sum| packs.holding(sum).is_none()));
     }
-    divisions
+    fissions
 }
 
-fn plan(view: View, header: Block) -> Option<Division> {
+fn plan(view: &View, header: Block) -> Option<Fission> {
     let View { function, graph, shapes, .. } = view;
     let (blocks, params) = (graph.loop_blocks(header), &function.blocks[header].params);
     let registers = |&value: &Value| view.registers_holding(value);
@@ -52,19 +44,19 @@ fn plan(view: View, header: Block) -> Option<Division> {
     if blocks.len() > 2
         || entries.next().is_some()
         || graph[before].successors.iter().filter(|&&to| to == header).count() > 1
-        || carried + 2 <= view.available_registers()
+        || carried + 2 <= view.cpu.vector_registers
         || body().filter(|value| registers(value) > 0).count() > TIGHT * carried as usize
         || body().any(|value| function[value].op.has_effect())
     {
         return None;
     }
 
-    let exit = &function.blocks[last].exit;
+    let exit = &function.blocks[last].terminator;
     let results = &exit.edges.iter().find(|edge| edge.to == after)?.args;
     let mut sources: FxHashMap<Value, Vec<Value>> =
         body().map(|value| (value, function[value].args.to_vec())).collect();
     for &block in blocks {
-        let incoming = |index| tidy::incoming(function, graph, block, index).collect();
+        let incoming = |index| function.incoming(graph, block, index).collect();
         sources.extend((0..).zip(&function.blocks[block].params).map(|(i, &p)| (p, incoming(i))));
     }
     // All that the loop must compute for these results.
@@ -93,7 +85,7 @@ fn plan(view: View, header: Block) -> Option<Division> {
     let mut groups: Vec<Vec<usize>> = groups.into_values().collect();
     groups.sort_by_cached_key(|group| body().position(|value| value == results[group[0]]));
 
-    let (room, mut used, mut batches) = (view.available_registers() * 4 / 7, 0, vec![Vec::new()]);
+    let (room, mut used, mut batches) = (view.cpu.vector_registers * 4 / 7, 0, vec![Vec::new()]);
     for group in groups {
         let own = owners.iter().filter(|owner| group.contains(owner.1));
         let need: u32 = own.map(|owner| registers(owner.0)).sum();
@@ -112,55 +104,5 @@ fn plan(view: View, header: Block) -> Option<Division> {
     };
     let work = |indices: &Vec<usize>| slice(indices).iter().map(cost).sum::<usize>() as f64;
     let pays = batches.iter().map(work).sum::<f64>() <= MOST_WORK * work(&batches.concat());
-    (batches.len() > 1 && pays).then(|| Division { blocks: blocks.to_vec(), before, last, batches })
-}
-
-impl Division {
-    /// Puts a copy of the loop before it for each batch but the last. Each copy still has all the
-    /// instructions, so dead code must be removed afterwards.
-    pub fn apply(&self, function: &mut Function) {
-        let header = self.blocks[0];
-        let mut edges = function.blocks[self.last].exit.edges.iter();
-        let leaving = edges.position(|edge| !self.blocks.contains(&edge.to)).unwrap_or(0);
-        let mut before = self.before;
-        for batch in &self.batches[..self.batches.len() - 1] {
-            let copies = copy_blocks(function, &self.blocks);
-            let between = function.blocks.push(BlockData::default());
-            let mut edges = function.blocks[before].exit.edges.iter_mut();
-            let Some(entry) = edges.find(|edge| edge.to == header) else { return };
-            let onward = entry.clone();
-            entry.to = copies[&header];
-            function.blocks[between].exit.edges = vec![onward];
-
-            let mut args = Vec::new();
-            for &index in batch {
-                let result = function.blocks[copies[&self.last]].exit.edges[leaving].args[index];
-                args.push(result);
-                let kept = function.add_param(between, function[result].ty);
-                function.blocks[self.last].exit.edges[leaving].args[index] = kept;
-            }
-            function.blocks[copies[&self.last]].exit.edges[leaving] = Edge { to: between, args };
-            before = between;
-        }
-    }
-}
-
-/// Gives each block's copy. Edges and operands among the blocks lead to the copies.
-fn copy_blocks(function: &mut Function, blocks: &[Block]) -> FxHashMap<Block, Block> {
-    let (mut copies, mut values) = (FxHashMap::default(), FxHashMap::default());
-    for &block in blocks {
-        let mut data = function.blocks[block].clone();
-        for value in data.params.iter_mut().chain(&mut data.body) {
-            let copy = function.values.push(function[*value].clone());
-            values.insert(std::mem::replace(value, copy), copy);
-        }
-        copies.insert(block, function.blocks.push(data));
-    }
-    for &copy in copies.values() {
-        tidy::replace_in_block(function, copy, |value| *values.get(&value).unwrap_or(&value));
-        for edge in &mut function.blocks[copy].exit.edges {
-            edge.to = *copies.get(&edge.to).unwrap_or(&edge.to);
-        }
-    }
-    copies
+    (batches.len() > 1 && pays).then(|| Fission { blocks: blocks.to_vec(), before, last, batches })
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::View;
 use super::packs::Packs;
-use crate::ir::sets::DisjointSets;
+use crate::analysis::sets::DisjointSets;
 use crate::ir::*;
 
 /// Instructions in a strand that is worth keeping apart from others.
@@ -21,7 +21,7 @@ const COMMON: usize = 32;
 const SPILLS: u32 = 2;
 
 /// A new body for each block that gains from one.
-pub fn reorder(view: View, packs: &Packs) -> Vec<(Block, Vec<Value>)> {
+pub fn reorder(view: &View, packs: &Packs) -> Vec<(Block, Vec<Value>)> {
     if view.packet.lanes() == 1 {
         return Vec::new();
     }
@@ -45,7 +45,7 @@ pub fn reorder(view: View, packs: &Packs) -> Vec<(Block, Vec<Value>)> {
 
 /// The strand of each instruction, up to where long ones meet. A strand is named by the position of
 /// its first instruction. Scalar instructions that need no strand are in none.
-fn strands(view: View, run: &[Value]) -> Vec<Option<usize>> {
+fn strands(view: &View, run: &[Value]) -> Vec<Option<usize>> {
     // Grown as needed, since a long run may be cut many times.
     let (mut sets, mut lengths) = (DisjointSets::new(0), Vec::new());
     let mut positions: FxHashMap<Value, usize> = FxHashMap::default();
@@ -70,8 +70,8 @@ fn strands(view: View, run: &[Value]) -> Vec<Option<usize>> {
     run[..lengths.len()].iter().map(|value| Some(sets.find(*positions.get(value)?))).collect()
 }
 
-fn batch(view: View, stretch: &mut [Value], strands: &[Option<usize>]) {
-    let (needs, available) = (register_needs(view, stretch, strands), view.available_registers());
+fn batch(view: &View, stretch: &mut [Value], strands: &[Option<usize>]) {
+    let (needs, available) = (register_needs(view, stretch, strands), view.cpu.vector_registers);
     if stretch.len() < LONG * needs.len() {
         return;
     }
@@ -92,7 +92,7 @@ fn batch(view: View, stretch: &mut [Value], strands: &[Option<usize>]) {
 }
 
 /// The most registers that each strand's own values take at once, in the order of the strands.
-fn register_needs(view: View, stretch: &[Value], strands: &[Option<usize>]) -> Vec<(usize, u32)> {
+fn register_needs(view: &View, stretch: &[Value], strands: &[Option<usize>]) -> Vec<(usize, u32)> {
     let registers = |value: Value| view.registers_holding(value);
     let mut needs: BTreeMap<usize, (u32, u32)> = BTreeMap::new();
     let mut awaited: FxHashMap<Value, usize> = stretch.iter().map(|&value| (value, 0)).collect();

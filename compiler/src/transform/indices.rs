@@ -3,6 +3,11 @@
 //! An extension to 64 bits loses a stride, since `uint i = id - 1` may wrap in an idle lane. But
 //! an offset that stays inside a small object is the sign extension of its own low 32 bits, and
 //! those keep their stride through any wrap. They also make gathers half as wide.
+//!
+//! ```text
+//! v1: i64 = zext v0
+//! v2: ptr = offset.4.inbounds buffer.0:ptr, v1    becomes    offset.4.inbounds buffer.0:ptr, v0
+//! ```
 
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -12,12 +17,14 @@ use crate::analysis::{Scope, Shapes};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
-pub fn narrow(kernel: &mut Function, origins: &Origins, small_arguments: bool) {
+/// `small_arguments` says whether the buffers and images of the launch are small objects.
+pub fn narrow(kernel: &mut Function, small_arguments: bool) {
+    let origins = &Origins::of(kernel);
     let least = if small_arguments { Extent::Argument } else { Extent::Small };
     // Only for speed: uniform indices are better left to LLVM in 64 bits.
     let shapes = Shapes::of(kernel, &Graph::of(kernel), Scope::Group);
     let mut narrower = Narrower {
-        homes: kernel.homes(),
+        definitions: kernel.defining_blocks(),
         known: FxHashMap::default(),
         added: FxHashMap::default(),
         kernel,
@@ -72,7 +79,7 @@ enum Half {
 
 struct Narrower<'f> {
     kernel: &'f mut Function,
-    homes: SecondaryMap<Value, Option<Block>>,
+    definitions: SecondaryMap<Value, Option<Block>>,
     known: FxHashMap<(Value, Half), Value>,
     /// New instructions, under the value that they are to follow.
     added: FxHashMap<Value, Vec<Value>>,
@@ -167,7 +174,7 @@ impl Narrower<'_> {
     }
 
     fn parameter(&mut self, wide: Value) -> Value {
-        let block = self.homes[wide].unwrap_or(ENTRY);
+        let block = self.definitions[wide].unwrap_or(ENTRY);
         let params = &self.kernel.blocks[block].params;
         let (index, new_index) =
             (params.iter().position(|&p| p == wide).unwrap_or(0), params.len());
@@ -175,14 +182,16 @@ impl Narrower<'_> {
         self.known.insert((wide, Half::Low), narrow);
         let mut edges = Vec::new();
         for (from, data) in self.kernel.blocks.iter_mut() {
-            for (number, edge) in data.exit.edges.iter_mut().enumerate().filter(|e| e.1.to == block)
+            for (number, edge) in
+                data.terminator.edges.iter_mut().enumerate().filter(|e| e.1.to == block)
             {
                 edge.args.push(narrow);
                 edges.push((from, number, edge.args[index]));
             }
         }
         for (from, number, arg) in edges {
-            self.kernel.blocks[from].exit.edges[number].args[new_index] = self.half(arg, Half::Low);
+            self.kernel.blocks[from].terminator.edges[number].args[new_index] =
+                self.half(arg, Half::Low);
         }
         narrow
     }

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::cleanup;
 use crate::analysis::provenance::Origins;
 use crate::ir::*;
 
@@ -42,7 +43,7 @@ pub fn choose_layouts(kernel: &mut Function) {
         }
         builder.append(value);
     });
-    tidy::replace(kernel, &replacements);
+    cleanup::replace(kernel, &replacements);
     let excluded = find_excluded(kernel, &Origins::of(kernel), &elements);
     for (storage, data) in kernel.storage.iter_mut() {
         if let Some(element) = elements[storage].filter(|_| !excluded[storage]) {
@@ -142,7 +143,7 @@ fn find_excluded(
             };
         }
     }
-    for edge in kernel.blocks.values().flat_map(|block| &block.exit.edges) {
+    for edge in kernel.blocks.values().flat_map(|block| &block.terminator.edges) {
         for (&arg, &param) in edge.args.iter().zip(&kernel.blocks[edge.to].params) {
             if let Some(used) = storage(arg) {
                 excluded[used] |= storage(param) != Some(used);

@@ -3,6 +3,7 @@
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cleanup;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
@@ -37,7 +38,7 @@ pub fn promote(
         replacements.insert(value, search.read_at_start(block, variable));
         search.fill_parameters();
     }
-    tidy::replace(function, &replacements);
+    cleanup::replace(function, &replacements);
 }
 
 struct Search<'a> {
@@ -57,7 +58,7 @@ impl Search<'_> {
         }
         let ty = self.function.variables[variable];
         let value = match self.graph[block].predecessors[..] {
-            [] => Builder::new(self.function, block).constant(ty, 0),
+            [] => panic!("{variable} is read in {} before it is set", self.function.name),
             [only] if !self.pinned.contains(&block) => self.read_at_end(only, variable),
             _ => {
                 self.unfilled.push((block, variable));
@@ -78,7 +79,7 @@ impl Search<'_> {
             let wanted = self.function.blocks[block].params.len();
             for from in self.graph[block].predecessors.clone() {
                 let value = self.read_at_end(from, variable);
-                let edges = &mut self.function.blocks[from].exit.edges;
+                let edges = &mut self.function.blocks[from].terminator.edges;
                 for edge in edges.iter_mut().filter(|edge| edge.to == block) {
                     edge.args.resize(wanted, value);
                 }
@@ -89,8 +90,9 @@ impl Search<'_> {
 
 /// Gives each loop one latch that only jumps back, and each edge that leaves a loop a block of
 /// its own, whose parameters carry all the values that are used after the loop.
-pub fn canonicalize_loops(function: &mut Function) -> Graph {
+pub fn canonicalize_loops(function: &mut Function) {
     let graph = Graph::of(function);
+    assert!(graph.reducible, "{} has a loop with two entries", function.name);
     let mut latches = FxHashMap::default();
     let mut exits = FxHashSet::default();
     for &from in &graph.order {
@@ -99,19 +101,17 @@ pub fn canonicalize_loops(function: &mut Function) -> Graph {
             if graph.is_back_edge(from, to) {
                 target = *latches.entry(to).or_insert_with(|| forwarder(function, to));
             }
-            let edge = &mut function.blocks[from].exit.edges[index];
+            let edge = &mut function.blocks[from].terminator.edges[index];
             edge.to = target;
             if graph[from].in_loop.is_some_and(|header| !graph.loop_contains(header, to)) {
-                let exit = Exit { edges: vec![edge.clone()], ..Exit::default() };
-                let block = function.blocks.push(BlockData { exit, ..BlockData::default() });
-                function.blocks[from].exit.edges[index] = block.into();
+                let terminator = Terminator { edges: vec![edge.clone()], ..Terminator::default() };
+                let block = function.blocks.push(BlockData { terminator, ..BlockData::default() });
+                function.blocks[from].terminator.edges[index] = block.into();
                 exits.insert(block);
             }
         }
     }
-    let graph = Graph::of(function);
-    close_loops(function, &graph, &exits);
-    graph
+    close_loops(function, &Graph::of(function), &exits);
 }
 
 /// A new block that passes its parameters on to `to`.
@@ -119,14 +119,15 @@ fn forwarder(function: &mut Function, to: Block) -> Block {
     let block = function.blocks.push(BlockData::default());
     let params = function.blocks[to].params.clone();
     let args = params.iter().map(|&param| function.add_param(block, function[param].ty)).collect();
-    function.blocks[block].exit.edges = vec![Edge { to, args }];
+    function.blocks[block].terminator.edges = vec![Edge { to, args }];
     block
 }
 
 fn close_loops(function: &mut Function, graph: &Graph, exits: &FxHashSet<Block>) {
-    let homes = function.homes();
+    let definitions = function.defining_blocks();
     let has_left = |value: Value, block: Block| {
-        let defining_loop = homes[value].and_then(|home| graph[home].in_loop);
+        let defining_loop =
+            definitions[value].and_then(|defining_block| graph[defining_block].in_loop);
         defining_loop.is_some_and(|header| !graph.loop_contains(header, block))
     };
     let mut carriers = SecondaryMap::<Value, Option<Variable>>::new();
@@ -139,18 +140,18 @@ fn close_loops(function: &mut Function, graph: &Graph, exits: &FxHashSet<Block>)
         let body = std::mem::take(&mut function.blocks[block].body);
         let mut reads = FxHashMap::default();
         for value in carried {
-            let home = homes[value].unwrap_or(ENTRY);
+            let defining_block = definitions[value].unwrap_or(ENTRY);
             let variable = *carriers[value]
-                .get_or_insert_with(|| Builder::new(function, home).variable(value));
+                .get_or_insert_with(|| Builder::new(function, defining_block).variable(value));
             variables.insert(variable);
             reads.insert(value, Builder::new(function, block).get(variable));
         }
         function.blocks[block].body.extend(body);
-        tidy::replace_in_block(function, block, |value| *reads.get(&value).unwrap_or(&value));
+        cleanup::replace_in_block(function, block, |value| *reads.get(&value).unwrap_or(&value));
     }
     promote(function, &variables, exits);
     // A value that only passes through another loop is the same at its end.
-    tidy::remove_trivial_params(function, graph, |value, block| {
-        exits.contains(&block) && (homes[value].is_none() || has_left(value, block))
+    cleanup::remove_trivial_params(function, graph, |value, block| {
+        exits.contains(&block) && (definitions[value].is_none() || has_left(value, block))
     });
 }

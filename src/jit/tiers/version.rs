@@ -100,7 +100,12 @@ impl Version {
     pub(super) fn new(recipe: &Arc<Recipe>, tier: Tier, assumptions: Specialization) -> Self {
         Self {
             recipe: Arc::clone(recipe),
-            settings: CodeSettings { tier, specialization: assumptions, width: CONFIG.jit.width },
+            settings: CodeSettings {
+                tier,
+                specialization: assumptions,
+                width: CONFIG.jit.width,
+                passes: CONFIG.jit.passes.clone(),
+            },
             is_steady: false,
             made: OnceLock::new(),
             has_failed: AtomicBool::new(false),

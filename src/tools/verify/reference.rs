@@ -60,7 +60,7 @@ impl Reference {
 fn load(kernel: &KernelCode, tier: Tier) -> Result<LoadedCode, String> {
     let (selection, toolchain) =
         Selection::current().ok().zip(Toolchain::current()).ok_or("there is no compiler")?;
-    let settings = CodeSettings { tier, specialization: Specialization::default(), width: None };
+    let settings = CodeSettings::new(tier, Specialization::default());
     let (ir, signature, target) = (kernel.tiers.ir(), kernel.signature(), &selection.target);
     let stored = toolchain.code(CodeOrder { ir, kernel: signature, target, settings: &settings });
     let stored = stored.map_err(|failure| failure.log.trim_end().to_owned())?;

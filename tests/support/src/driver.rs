@@ -11,6 +11,8 @@ use opencl3::platform::{Platform, get_platforms};
 
 /// Set in a process whose parent has already chosen its driver and its cache folder.
 const PREPARED: &str = "FERROCL_TEST_PREPARED";
+/// Tests run the compiler's verifiers, unless the caller sets this to 0 for speed.
+const VERIFY_IR: &str = "FERROCL_VERIFY_IR";
 
 /// The top of the repository.
 pub fn repository() -> &'static Path {
@@ -37,6 +39,7 @@ fn vendors() -> OsString {
 pub fn command(program: impl AsRef<OsStr>, cache: &Path) -> Command {
     let mut command = Command::new(program);
     command.env("OCL_ICD_VENDORS", vendors()).env("FERROCL_CACHE_DIR", cache).env(PREPARED, "1");
+    command.env(VERIFY_IR, env::var_os(VERIFY_IR).unwrap_or("1".into()));
     command
 }
 
@@ -50,6 +53,7 @@ pub fn platform() -> Platform {
             unsafe {
                 env::set_var("OCL_ICD_VENDORS", vendors());
                 env::set_var("FERROCL_CACHE_DIR", process_cache());
+                env::set_var(VERIFY_IR, "1");
             }
         }
     });

@@ -3,12 +3,20 @@
 //! The analysis starts from the hope that all is uniform, and repeats until nothing changes. A
 //! branch on a value that differs makes the parameters differ where its paths join. The function's
 //! loops must be canonical, so that a value leaves a loop only through a parameter.
+//!
+//! ```text
+//! v0: i32 = mul global_id.0:i32, 3:i32       ; stride 3
+//! v1: i32 = smin v0, argument.8:i32          ; likely stride 3
+//! v2: i32 = mul v0, v0                       ; varying
+//! ```
 
 mod rules;
+mod verify;
 
 use cranelift_codegen::entity::SecondaryMap;
 
-use super::{Divergence, Order, Packet};
+use super::divergence::Divergence;
+use super::{Order, Packet};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
@@ -32,6 +40,8 @@ pub struct Shape {
 
 impl Shape {
     pub const UNIFORM: Self = Self { stride: Stride::Known(0), rows_differ: false, zeros: 0 };
+
+    const UNKNOWN: Self = Self { stride: Stride::Varying, rows_differ: true, zeros: 0 };
 
     pub fn is_uniform(self) -> bool {
         self.stride == Stride::Known(0) && !self.rows_differ
@@ -79,6 +89,8 @@ pub enum Scope {
 
 pub struct Shapes {
     values: SecondaryMap<Value, Option<Shape>>,
+    /// The shape of a value that the analysis has not reached.
+    otherwise: Shape,
     pub control: Divergence,
 }
 
@@ -86,14 +98,17 @@ impl std::ops::Index<Value> for Shapes {
     type Output = Shape;
 
     fn index(&self, value: Value) -> &Shape {
-        self.values[value].as_ref().unwrap_or(&Shape::UNIFORM)
+        self.values[value].as_ref().unwrap_or(&self.otherwise)
     }
 }
 
 impl Shapes {
     pub fn of(function: &Function, graph: &Graph, scope: Scope) -> Self {
-        let mut shapes = Self { values: SecondaryMap::new(), control: Divergence::default() };
-        if matches!(scope, Scope::Packet(packet) if packet.lanes() == 1) {
+        let is_scalar = matches!(scope, Scope::Packet(packet) if packet.lanes() == 1);
+        let otherwise = if is_scalar { Shape::UNIFORM } else { Shape::UNKNOWN };
+        let mut shapes =
+            Self { values: SecondaryMap::new(), otherwise, control: Divergence::default() };
+        if is_scalar {
             return shapes;
         }
         for (value, inst) in function.values.iter().filter(|(_, inst)| inst.op.is_leaf()) {
@@ -103,16 +118,16 @@ impl Shapes {
         shapes
     }
 
-    /// One pass over the function. Gives whether another is needed.
+    /// One pass over the function. Returns true if a parameter's shape or a branch changed.
     fn improve(&mut self, function: &Function, graph: &Graph, scope: Scope) -> bool {
         let has_rows = matches!(scope, Scope::Packet(packet) if packet.rows > 1);
         let mut changed = false;
         for &block in &graph.order {
             let data = &function.blocks[block];
             for (index, &param) in data.params.iter().enumerate() {
-                let sources = tidy::incoming(function, graph, block, index).chain([param]);
+                let sources = function.incoming(graph, block, index).chain([param]);
                 let known = sources.filter_map(|source| self.values[source]);
-                let mut shape = known.reduce(Shape::either).unwrap_or(Shape::UNIFORM);
+                let mut shape = known.reduce(Shape::either).unwrap_or(Shape::UNKNOWN);
                 if self.control[block].is_join {
                     shape = Shape { stride: shape.mixed(shape), rows_differ: has_rows, zeros: 0 };
                 }
@@ -122,7 +137,7 @@ impl Shapes {
             for &value in &data.body {
                 self.values[value] = Some(rules::result(function, value, self, scope));
             }
-            if data.exit.condition().is_some_and(|condition| !self[condition].is_uniform()) {
+            if data.terminator.condition().is_some_and(|condition| !self[condition].is_uniform()) {
                 changed |= self.control.add_branch(graph, block);
             }
         }

@@ -42,7 +42,7 @@ pub fn result(function: &Function, value: Value, shapes: &Shapes, scope: Scope) 
         Op::Load(access) if access.volatile && matches!(scope, Scope::Group) => {
             return of_each_lane;
         }
-        Op::Binary { op, .. } if !inst.ty.is_float() => {
+        Op::Binary { op, .. } if !op.is_float() => {
             (if same_in_row { Known(0) } else { rule.binary(op) }, rule.zeros(op))
         }
         Op::Cast(Cast::Trunc | Cast::Widen | Cast::Bits) => (arg(0).stride, arg(0).zeros),
@@ -139,7 +139,7 @@ impl Rule<'_> {
             (Binary::Or | Binary::Xor, _) if self.spares_lanes(right, left) => right.stride,
             (Binary::Xor, Some(flipped)) if flipped & 7 != 0 => Varying,
             (Binary::And | Binary::Or | Binary::Xor, _) => left.mixed(right),
-            (_, Some(divisor)) if op.divides() && divisor < 8 => Varying,
+            (_, Some(divisor)) if op.divides_integers() && divisor < 8 => Varying,
             _ if right.guess() != Some(0) => Varying,
             (Binary::SRem | Binary::URem, _) => likely(left.guess()),
             (Binary::Mul | Binary::Shl, _) => likely(left.guess().filter(|&stride| stride == 0)),

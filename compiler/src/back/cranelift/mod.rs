@@ -10,11 +10,11 @@ use cranelift_frontend::FunctionBuilderContext;
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use ferrocl_abi::frame::ENTRY_PREFIX;
-use ferrocl_abi::protocol::Listings;
 use ferrocl_abi::target::Target;
 
-use crate::ir::{Callee, Data, Function, Program, Type};
-use crate::pipeline::Object;
+use super::Object;
+use crate::Failure;
+use crate::ir::*;
 
 /// LLVM's names of features, and Cranelift's.
 const FEATURES: [(&str, &str); 11] = [
@@ -31,66 +31,88 @@ const FEATURES: [(&str, &str); 11] = [
     ("lzcnt", "has_lzcnt"),
 ];
 
-struct Unit {
+/// The object file, as far as it is made.
+struct Output<'a> {
     module: ObjectModule,
     callees: PrimaryMap<Callee, FuncId>,
     data: PrimaryMap<Data, DataId>,
     stack: u64,
-    assembly: Option<String>,
+    assembly: Option<&'a mut String>,
 }
 
-/// None for what Cranelift cannot do: half precision, unusual integers, another architecture.
+fn failure(reason: impl std::fmt::Debug) -> Failure {
+    Failure(format!("error: internal compiler error: Cranelift: {reason:?}"))
+}
+
+/// False for what only LLVM can compile: another architecture, half precision, unusual integers,
+/// arithmetic on truth values, atomics on floating point, and variables of gigabytes.
+pub fn supports(program: &Program, target: &Target) -> bool {
+    let is_supported = |function: &Function, inst: &Inst| {
+        let types = || inst.args.iter().map(|&arg| function[arg].ty).chain([inst.ty]);
+        let is_plain = match inst.op {
+            Op::Binary { op: Binary::And | Binary::Or | Binary::Xor, .. } => true,
+            Op::Binary { .. } | Op::Math(_) | Op::Compare(Compare { signed: true, .. }) => {
+                function[inst.args[0]].ty != BOOL
+            }
+            Op::Atomic(..) => !types().any(Type::is_float),
+            Op::Storage(storage) => function.storage[storage].bytes < 1 << 30,
+            _ => true,
+        };
+        is_plain && types().all(|ty| ty == Type::Void || machine_type(ty).is_some())
+    };
+    isa::lookup_by_name(&target.triple).is_ok()
+        && program.functions().all(|function| {
+            let operands = function.blocks.keys().flat_map(|block| function.operands(block));
+            function.parameters.iter().all(|&ty| machine_type(ty).is_some())
+                && function
+                    .instructions()
+                    .chain(operands)
+                    .all(|value| is_supported(function, &function[value]))
+        })
+}
+
+/// Compiles a program that Cranelift [`supports`], and adds its listing to `assembly`.
 pub fn compile(
     program: &Program,
     target: &Target,
-    listings: Option<&mut Listings>,
-) -> Option<Object> {
-    let builder = ObjectBuilder::new(machine(target)?, "kernel", default_libcall_names()).ok()?;
-    let mut unit = Unit {
-        module: ObjectModule::new(builder),
-        callees: PrimaryMap::new(),
-        data: PrimaryMap::new(),
-        stack: 0,
-        assembly: listings.as_ref().map(|_| String::new()),
-    };
-    unit.define_data(program)?;
+    verify: bool,
+    assembly: Option<&mut String>,
+) -> Result<Object, Failure> {
+    let builder = ObjectBuilder::new(machine(target, verify)?, "kernel", default_libcall_names());
+    let module = ObjectModule::new(builder.map_err(failure)?);
+    let mut output =
+        Output { module, callees: PrimaryMap::new(), data: PrimaryMap::new(), stack: 0, assembly };
+    output.define_data(program)?;
     // A callee is numbered after those that it calls.
     for function in program.callees.values() {
-        let id = unit.define(&function.name, Linkage::Local, function)?;
-        unit.callees.push(id);
+        let id = output.define(&function.name, Linkage::Local, function)?;
+        output.callees.push(id);
     }
-    unit.define(
+    output.define(
         &format!("{ENTRY_PREFIX}{}", program.kernel.name),
         Linkage::Export,
         &program.kernel,
     )?;
-    if let Some(listings) = listings {
-        listings.assembly = unit.assembly.unwrap_or_default();
-    }
-    Some(Object {
-        bytes: unit.module.finish().emit().ok()?,
-        stack: unit.stack,
-        remarks: Vec::new(),
-    })
+    Ok(Object { bytes: output.module.finish().emit().map_err(failure)?, stack: output.stack })
 }
 
-fn machine(target: &Target) -> Option<isa::OwnedTargetIsa> {
+fn machine(target: &Target, verify: bool) -> Result<isa::OwnedTargetIsa, Failure> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("is_pic", "true"),
         ("opt_level", "none"),
-        ("enable_verifier", "false"),
+        ("enable_verifier", if verify { "true" } else { "false" }),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
         ("preserve_frame_pointers", "true"),
     ] {
-        flags.set(name, value).ok()?;
+        flags.set(name, value).map_err(failure)?;
     }
-    let mut machine = isa::lookup_by_name(&target.triple).ok()?;
+    let mut machine = isa::lookup_by_name(&target.triple).map_err(failure)?;
     for (_, name) in FEATURES.iter().filter(|feature| target.has_feature(feature.0)) {
-        machine.enable(name).ok()?;
+        machine.enable(name).map_err(failure)?;
     }
-    machine.finish(settings::Flags::new(flags)).ok()
+    machine.finish(settings::Flags::new(flags)).map_err(failure)
 }
 
 /// A truth value is a byte that is 0 or 1.
@@ -105,7 +127,7 @@ fn machine_type(ty: Type) -> Option<clif::Type> {
     }
 }
 
-impl Unit {
+impl Output<'_> {
     fn signature(&self, parameters: &[Type], result: Type) -> Option<clif::Signature> {
         let mut signature = self.module.make_signature();
         for &ty in parameters {
@@ -117,25 +139,36 @@ impl Unit {
         Some(signature)
     }
 
-    fn define(&mut self, name: &str, linkage: Linkage, function: &Function) -> Option<FuncId> {
+    fn define(
+        &mut self,
+        name: &str,
+        linkage: Linkage,
+        function: &Function,
+    ) -> Result<FuncId, Failure> {
+        let untranslatable = || failure(format_args!("cannot translate {name}"));
         let mut context = self.module.make_context();
-        context.func.signature = self.signature(&function.parameters, function.result)?;
+        context.func.signature =
+            self.signature(&function.parameters, function.result).ok_or_else(untranslatable)?;
         context.set_disasm(self.assembly.is_some());
-        let id = self.module.declare_function(name, linkage, &context.func.signature).ok()?;
-        translate::function(self, function, &mut context.func, &mut FunctionBuilderContext::new())?;
-        self.module.define_function(id, &mut context).ok()?;
-        let compiled = context.compiled_code()?;
-        let frame = compiled.buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset);
-        self.stack += u64::from(frame) + 1024;
+        let id = self
+            .module
+            .declare_function(name, linkage, &context.func.signature)
+            .map_err(failure)?;
+        translate::function(self, function, &mut context.func, &mut FunctionBuilderContext::new())
+            .ok_or_else(untranslatable)?;
+        self.module.define_function(id, &mut context).map_err(failure)?;
+        let compiled = context.compiled_code().ok_or_else(untranslatable)?;
+        let frame = compiled.buffer.frame_layout().ok_or_else(|| failure("a frame has no size"))?;
+        self.stack += u64::from(frame.frame_to_fp_offset) + 1024;
         if let Some((assembly, text)) = self.assembly.as_mut().zip(compiled.vcode.as_ref()) {
             assembly.push_str(&format!("{name}:\n{text}\n"));
         }
-        Some(id)
+        Ok(id)
     }
 
-    fn define_data(&mut self, program: &Program) -> Option<()> {
+    fn define_data(&mut self, program: &Program) -> Result<(), Failure> {
         for _ in program.data.keys() {
-            self.data.push(self.module.declare_anonymous_data(false, false).ok()?);
+            self.data.push(self.module.declare_anonymous_data(false, false).map_err(failure)?);
         }
         for (data, object) in program.data.iter() {
             let mut description = DataDescription::new();
@@ -144,10 +177,14 @@ impl Unit {
             for pointer in &object.pointers {
                 let target =
                     self.module.declare_data_in_data(self.data[pointer.to], &mut description);
-                description.write_data_addr(pointer.at.try_into().ok()?, target, pointer.offset);
+                description.write_data_addr(
+                    pointer.at.try_into().map_err(failure)?,
+                    target,
+                    pointer.offset,
+                );
             }
-            self.module.define_data(self.data[data], &description).ok()?;
+            self.module.define_data(self.data[data], &description).map_err(failure)?;
         }
-        Some(())
+        Ok(())
     }
 }

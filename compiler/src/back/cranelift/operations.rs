@@ -17,31 +17,14 @@ pub fn arithmetic(
 ) -> Option<Operand> {
     let (ty, source) = (machine_type(inst.ty)?, function[inst.args[0]].ty);
     Some(match inst.op {
-        Op::Binary { op: Binary::And | Binary::Or | Binary::Xor, .. } | Op::Select
-            if source == BOOL =>
-        {
-            match inst.op {
-                Op::Binary { op, .. } => integer(b, op, args[0], args[1]),
-                _ => b.ins().select(args[0], args[1], args[2]),
-            }
-        }
-        Op::Binary { .. } | Op::Math(_) | Op::Compare(Compare { signed: true, .. })
-            if source == BOOL =>
-        {
-            return None;
-        }
-        Op::Binary { op, .. } if ty.is_float() => match op {
-            Binary::Add => b.ins().fadd(args[0], args[1]),
-            Binary::Sub => b.ins().fsub(args[0], args[1]),
-            Binary::Mul => b.ins().fmul(args[0], args[1]),
-            _ => b.ins().fdiv(args[0], args[1]),
-        },
+        Op::Select => b.ins().select(args[0], args[1], args[2]),
         Op::Binary { op, .. }
-            if op.divides() && function.number(inst.args[1]).is_none_or(|n| n == 0 || n == -1) =>
+            if op.divides_integers()
+                && function.number(inst.args[1]).is_none_or(|n| n == 0 || n == -1) =>
         {
             divide(b, op, args[0], args[1])
         }
-        Op::Binary { op, .. } => integer(b, op, args[0], args[1]),
+        Op::Binary { op, .. } => binary(b, op, args[0], args[1]),
         Op::Compare(compare) if source.is_float() => compare_floats(b, compare.outcomes, args),
         Op::Compare(compare) => {
             use IntCC::*;
@@ -94,10 +77,10 @@ fn divide(b: &mut FunctionBuilder, op: Binary, dividend: Operand, divisor: Opera
     }
     let one = b.ins().iconst(ty, 1);
     let safe = b.ins().select(traps, one, divisor);
-    integer(b, op, dividend, safe)
+    binary(b, op, dividend, safe)
 }
 
-fn integer(b: &mut FunctionBuilder, op: Binary, left: Operand, right: Operand) -> Operand {
+fn binary(b: &mut FunctionBuilder, op: Binary, left: Operand, right: Operand) -> Operand {
     let ins = b.ins();
     match op {
         Binary::Add => ins.iadd(left, right),
@@ -113,6 +96,10 @@ fn integer(b: &mut FunctionBuilder, op: Binary, left: Operand, right: Operand) -
         Binary::And => ins.band(left, right),
         Binary::Or => ins.bor(left, right),
         Binary::Xor => ins.bxor(left, right),
+        Binary::FAdd => ins.fadd(left, right),
+        Binary::FSub => ins.fsub(left, right),
+        Binary::FMul => ins.fmul(left, right),
+        Binary::FDiv => ins.fdiv(left, right),
     }
 }
 
@@ -187,14 +174,14 @@ fn convert(
 fn math(b: &mut FunctionBuilder, op: Math, args: &[Operand], ty: clif::Type) -> Operand {
     let (ins, x) = (b.ins(), args[0]);
     match op {
-        Math::Neg => ins.fneg(x),
+        Math::FNeg => ins.fneg(x),
         Math::FAbs => ins.fabs(x),
         Math::CopySign => ins.fcopysign(x, args[1]),
         Math::Sqrt => ins.sqrt(x),
         Math::Fma => ins.fma(x, args[1], args[2]),
         Math::Floor => ins.floor(x),
         Math::Ceil => ins.ceil(x),
-        Math::Trunc => ins.trunc(x),
+        Math::FTrunc => ins.trunc(x),
         Math::Nearest => ins.nearest(x),
         Math::Abs => ins.iabs(x),
         Math::SMin => ins.smin(x, args[1]),
@@ -238,8 +225,8 @@ fn funnel(b: &mut FunctionBuilder, left: bool, args: &[Operand]) -> Operand {
         false => (args[1], args[0], Binary::LShr, Binary::Shl),
     };
     let (one, rest) = (b.ins().iconst(types::I32, 1), b.ins().bnot(args[2]));
-    let kept = integer(b, towards, own, args[2]);
-    let first = integer(b, away, other, one);
-    let brought = integer(b, away, first, rest);
+    let kept = binary(b, towards, own, args[2]);
+    let first = binary(b, away, other, one);
+    let brought = binary(b, away, first, rest);
     b.ins().bor(kept, brought)
 }

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::Module;
 
-use super::{Unit, machine_type, operations};
+use super::{Output, machine_type, operations};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
@@ -13,7 +13,7 @@ use crate::ir::*;
 const STACK_ALIGNMENT: u64 = 16;
 
 pub fn function(
-    unit: &mut Unit,
+    output: &mut Output,
     source: &Function,
     target: &mut clif::Function,
     context: &mut FunctionBuilderContext,
@@ -37,17 +37,17 @@ pub fn function(
         Some(b.create_sized_stack_slot(clif::StackSlotData::new(kind, bytes.try_into().ok()?, 4)))
     };
     let slots = source.storage.values().map(slot).collect::<Option<_>>()?;
-    let mut translator = Translator { unit, source, b, blocks, values, variables, slots };
+    let mut translator = Translator { output, source, b, blocks, values, variables, slots };
     for block in order {
         translator.block(block)?;
     }
     translator.b.seal_all_blocks();
-    translator.b.finalize(translator.unit.module.target_config());
+    translator.b.finalize(translator.output.module.target_config());
     Some(())
 }
 
-struct Translator<'a> {
-    unit: &'a mut Unit,
+struct Translator<'a, 'o> {
+    output: &'a mut Output<'o>,
     source: &'a Function,
     b: FunctionBuilder<'a>,
     blocks: SecondaryMap<Block, Option<clif::Block>>,
@@ -56,7 +56,7 @@ struct Translator<'a> {
     slots: Vec<clif::StackSlot>,
 }
 
-impl Translator<'_> {
+impl Translator<'_, '_> {
     fn block(&mut self, block: Block) -> Option<()> {
         let data = &self.source.blocks[block];
         self.b.switch_to_block(self.blocks[block]?);
@@ -68,9 +68,9 @@ impl Translator<'_> {
                 false => self.effect(inst, &args)?,
             };
         }
-        let value = self.all(data.exit.value.as_slice())?;
+        let value = self.all(data.terminator.value.as_slice())?;
         let mut edges = Vec::new();
-        for edge in &data.exit.edges {
+        for edge in &data.terminator.edges {
             let args: Vec<clif::BlockArg> =
                 self.all(&edge.args)?.into_iter().map(Into::into).collect();
             edges.push((self.blocks[edge.to]?, args));
@@ -102,7 +102,8 @@ impl Translator<'_> {
             Op::Column | Op::Row => b.ins().iconst(ty, 0),
             Op::Parameter(index) => b.block_params(self.blocks[ENTRY]?)[index as usize],
             Op::Data(data) => {
-                let symbol = self.unit.module.declare_data_in_func(self.unit.data[data], b.func);
+                let symbol =
+                    self.output.module.declare_data_in_func(self.output.data[data], b.func);
                 b.ins().symbol_value(ty, symbol)
             }
             Op::Storage(storage) => {
@@ -121,7 +122,7 @@ impl Translator<'_> {
     /// None if it cannot be translated; otherwise the result, if there is one.
     fn effect(&mut self, inst: &Inst, args: &[clif::Value]) -> Option<Option<clif::Value>> {
         let (b, flags, config) =
-            (&mut self.b, MemFlagsData::new(), self.unit.module.target_config());
+            (&mut self.b, MemFlagsData::new(), self.output.module.target_config());
         match inst.op {
             Op::Load(_) => {
                 return Some(Some(b.ins().load(machine_type(inst.ty)?, flags, args[0], 0)));
@@ -142,13 +143,13 @@ impl Translator<'_> {
             Op::Set(variable) => b.def_var(self.variables[variable.as_u32() as usize], args[0]),
             Op::Call { callee, .. } => {
                 let callee =
-                    self.unit.module.declare_func_in_func(self.unit.callees[callee], b.func);
+                    self.output.module.declare_func_in_func(self.output.callees[callee], b.func);
                 let call = b.ins().call(callee, args);
                 return Some(b.inst_results(call).first().copied());
             }
             Op::HostCall => {
                 let signature =
-                    b.import_signature(self.unit.signature(&[Type::Ptr, I32, Type::Ptr], I64)?);
+                    b.import_signature(self.output.signature(&[Type::Ptr, I32, Type::Ptr], I64)?);
                 let call = b.ins().call_indirect(signature, args[0], &args[1..]);
                 return Some(b.inst_results(call).first().copied());
             }

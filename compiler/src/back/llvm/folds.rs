@@ -2,15 +2,14 @@
 
 use smallvec::smallvec;
 
-use super::arithmetic::opcode;
-use super::emitter::{Emitter, Held};
-use super::masks::Mask;
+use super::masks::{Mask, Parts};
+use super::values::Values;
 use crate::ir::*;
-use crate::llvm::{self, IntPredicate, Opcode, RealPredicate, Ty, Val};
+use crate::llvm::{Builder, IntPredicate, Opcode, RealPredicate, Ty, Val};
 
-pub fn combine(b: &llvm::Builder, fold: Fold, left: Val, right: Val) -> Val {
+pub fn combine(b: &Builder, fold: Fold, left: Val, right: Val) -> Val {
     let is_float = left.ty().is_float();
-    let binary = |op| b.binary(opcode(op, is_float), left, right);
+    let binary = |opcode| b.binary(opcode, left, right);
     let intrinsic = |name| b.intrinsic(name, &[left.ty()], &[left, right]);
     // x86 has no `minnum` of half, and would call `fminf`.
     let is_half = is_float && left.ty().scalar().scalar_bits() == Some(16);
@@ -21,11 +20,11 @@ pub fn combine(b: &llvm::Builder, fold: Fold, left: Val, right: Val) -> Val {
     match fold {
         Fold::Min if is_half => extreme(RealPredicate::LLVMRealOLT),
         Fold::Max if is_half => extreme(RealPredicate::LLVMRealOGT),
-        Fold::Add => binary(Binary::Add),
-        Fold::Mul => binary(Binary::Mul),
-        Fold::And => binary(Binary::And),
-        Fold::Or => binary(Binary::Or),
-        Fold::Xor => binary(Binary::Xor),
+        Fold::Add => binary(if is_float { Opcode::LLVMFAdd } else { Opcode::LLVMAdd }),
+        Fold::Mul => binary(if is_float { Opcode::LLVMFMul } else { Opcode::LLVMMul }),
+        Fold::And => binary(Opcode::LLVMAnd),
+        Fold::Or => binary(Opcode::LLVMOr),
+        Fold::Xor => binary(Opcode::LLVMXor),
         Fold::Min => intrinsic(if is_float { "llvm.minnum" } else { "llvm.smin" }),
         Fold::Max => intrinsic(if is_float { "llvm.maxnum" } else { "llvm.smax" }),
         Fold::UMin => intrinsic("llvm.umin"),
@@ -33,7 +32,7 @@ pub fn combine(b: &llvm::Builder, fold: Fold, left: Val, right: Val) -> Val {
     }
 }
 
-fn identity(b: &llvm::Builder, fold: Fold, ty: Ty) -> Val {
+fn identity(b: &Builder, fold: Fold, ty: Ty) -> Val {
     let bits = ty.scalar().scalar_bits().unwrap_or(64);
     let sign = 1u64 << (bits - 1);
     let (one, infinity) = match bits {
@@ -54,80 +53,72 @@ fn identity(b: &llvm::Builder, fold: Fold, ty: Ty) -> Val {
     b.constant(ty, pattern)
 }
 
-impl Emitter<'_> {
-    /// All the lanes of a value, with idle ones made harmless.
-    pub fn or_identity(&self, value: Value, fold: Fold, mask: &Mask) -> Val {
-        let strip = |strip| {
-            let own = self.vector(value, strip);
-            let neutral = identity(self.b, fold, own.ty());
-            mask.strip(strip).map_or(own, |active| self.b.select(self.truths(active), own, neutral))
-        };
-        self.b.concatenate(&self.strips().map(strip).collect::<Held>())
-    }
+/// All the lanes of a value, with idle ones made harmless.
+pub fn or_identity(values: &Values, value: Value, fold: Fold, mask: &Mask) -> Val {
+    let strip = |strip| {
+        let own = values.vector(value, strip);
+        let neutral = identity(values.b, fold, own.ty());
+        mask.strip(strip)
+            .map_or(own, |active| values.b.select(values.masks.truths(active), own, neutral))
+    };
+    values.b.concatenate(&values.plan.packet.all_strips().map(strip).collect::<Parts>())
+}
 
-    /// Gives each lane the fold of its aligned run of `cluster` lanes.
-    pub fn reduce(&self, whole: Val, fold: Fold, cluster: u32) -> Val {
-        let lanes = self.packet.lanes();
-        let step = |sums, level: u32| {
-            combine(
-                self.b,
-                fold,
-                sums,
-                self.b.permute(sums, (0..lanes).map(|lane| lane ^ (1 << level))),
-            )
-        };
-        (0..cluster.clamp(1, lanes).ilog2()).rev().fold(whole, step)
-    }
+/// Gives each lane the fold of its aligned run of `cluster` lanes.
+pub fn reduce(b: &Builder, whole: Val, fold: Fold, cluster: u32) -> Val {
+    let lanes = whole.ty().lanes().unwrap_or(1);
+    let step = |sums, level: u32| {
+        combine(b, fold, sums, b.permute(sums, (0..lanes).map(|lane| lane ^ (1 << level))))
+    };
+    (0..cluster.clamp(1, lanes).ilog2()).rev().fold(whole, step)
+}
 
-    pub fn scan(&self, whole: Val, fold: Fold, inclusive: bool) -> Val {
-        let (b, lanes) = (self.b, self.packet.lanes());
-        let neutral = identity(b, fold, whole.ty());
-        let shift = |vector, by: u32| b.shuffle(neutral, vector, lanes - by..2 * lanes - by);
-        let sums = (0..lanes.ilog2())
-            .fold(whole, |sums, level| combine(b, fold, shift(sums, 1 << level), sums));
-        if inclusive { sums } else { shift(sums, 1) }
-    }
+pub fn scan(b: &Builder, whole: Val, fold: Fold, inclusive: bool) -> Val {
+    let lanes = whole.ty().lanes().unwrap_or(1);
+    let neutral = identity(b, fold, whole.ty());
+    let shift = |vector, by: u32| b.shuffle(neutral, vector, lanes - by..2 * lanes - by);
+    let sums = (0..lanes.ilog2())
+        .fold(whole, |sums, level| combine(b, fold, shift(sums, 1 << level), sums));
+    if inclusive { sums } else { shift(sums, 1) }
+}
 
-    pub fn sub_group(&self, value: Value, op: SubGroup, mask: &Mask) -> Held {
-        let (b, args, lanes) = (self.b, &self.function[value].args, self.packet.lanes());
-        let whole = match op {
-            // Lanes run in step, and stores are not moved past one.
-            SubGroup::Barrier => return Held::new(),
-            SubGroup::Ballot => {
-                let votes = b.compare_with(IntPredicate::LLVMIntNE, self.whole(args[0]), 0);
-                let bits = b.binary(
-                    Opcode::LLVMAnd,
-                    b.reinterpret(votes, b.int(lanes)),
-                    self.all_bits(mask),
-                );
-                return smallvec![b.resize(bits, 32, false)];
-            }
-            SubGroup::Shuffle => {
-                let sources = self.whole(args[0]);
-                let pick = |lane| {
-                    b.extract(sources, b.binary_with(Opcode::LLVMAnd, lane, (lanes - 1).into()))
-                };
-                if self.shapes[value].is_uniform() {
-                    return smallvec![pick(self.scalar(args[1], 0))];
-                }
-                let indices = self.whole(args[1]);
-                b.vector_of(
-                    &(0..lanes)
-                        .map(|lane| pick(b.extract(indices, b.i32(lane))))
-                        .collect::<Vec<_>>(),
-                )
-            }
-            SubGroup::Reduce { fold, cluster } => {
-                self.reduce(self.or_identity(args[0], fold, mask), fold, cluster)
-            }
-            SubGroup::Scan { fold, inclusive } => {
-                self.scan(self.or_identity(args[0], fold, mask), fold, inclusive)
-            }
-        };
-        if self.shapes[value].is_uniform() {
-            smallvec![b.extract(whole, b.i32(0))]
-        } else {
-            self.cut(whole)
+pub fn sub_group(values: &Values, value: Value, op: SubGroup, mask: &Mask) -> Parts {
+    let (b, args, lanes) =
+        (values.b, &values.plan.function[value].args, values.plan.packet.lanes());
+    let whole = match op {
+        // Lanes run in step, and stores are not moved past one.
+        SubGroup::Barrier => return Parts::new(),
+        SubGroup::Ballot => {
+            let votes = b.compare_with(IntPredicate::LLVMIntNE, values.whole(args[0]), 0);
+            let bits = b.binary(
+                Opcode::LLVMAnd,
+                b.reinterpret(votes, b.int(lanes)),
+                values.masks.all_bits(mask),
+            );
+            return smallvec![b.resize(bits, 32, false)];
         }
+        SubGroup::Shuffle => {
+            let sources = values.whole(args[0]);
+            let pick =
+                |lane| b.extract(sources, b.binary_with(Opcode::LLVMAnd, lane, (lanes - 1).into()));
+            if values.plan.shapes[value].is_uniform() {
+                return smallvec![pick(values.scalar(args[1], 0))];
+            }
+            let indices = values.whole(args[1]);
+            b.vector_of(
+                &(0..lanes).map(|lane| pick(b.extract(indices, b.i32(lane)))).collect::<Vec<_>>(),
+            )
+        }
+        SubGroup::Reduce { fold, cluster } => {
+            reduce(b, or_identity(values, args[0], fold, mask), fold, cluster)
+        }
+        SubGroup::Scan { fold, inclusive } => {
+            scan(b, or_identity(values, args[0], fold, mask), fold, inclusive)
+        }
+    };
+    if values.plan.shapes[value].is_uniform() {
+        smallvec![b.extract(whole, b.i32(0))]
+    } else {
+        values.cut(whole)
     }
 }

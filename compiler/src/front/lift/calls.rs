@@ -13,7 +13,7 @@ impl Lifter<'_> {
         }
         if name == END_WORK_ITEM {
             // The block returns here, and the rest of it is never reached.
-            self.builder.exit(None, Vec::new());
+            self.builder.terminate(None, Vec::new());
             self.builder.block = self.builder.new_block();
             return Ok(Parts::new());
         }

@@ -213,7 +213,8 @@ impl Lifter<'_> {
 
 fn access(inst: Val, address: Val, ty: Type, offset: u64) -> Access {
     let space = match address.ty().address_space() {
-        2 => Space::Constant,
+        // Only a program's initializer stores there.
+        2 if inst.is(Opcode::LLVMLoad) => Space::Constant,
         // Private memory is `Owned` only once it is known not to be a called function's stack.
         3 => Space::Owned,
         _ => Space::Shared,
@@ -251,10 +252,11 @@ fn elementwise(inst: Val, opcode: Opcode, is_never_poison: bool) -> Option<Op> {
         LLVMMul => flagged(Binary::Mul),
         LLVMShl => flagged(Binary::Shl),
         LLVMOr if inst.is_disjoint() => Op::Binary { op: Binary::Add, no_overflow: is_proven },
-        LLVMFAdd => Binary::Add.into(),
-        LLVMFSub => Binary::Sub.into(),
-        LLVMFMul => Binary::Mul.into(),
-        LLVMSDiv | LLVMFDiv => Binary::SDiv.into(),
+        LLVMFAdd => Binary::FAdd.into(),
+        LLVMFSub => Binary::FSub.into(),
+        LLVMFMul => Binary::FMul.into(),
+        LLVMFDiv => Binary::FDiv.into(),
+        LLVMSDiv => Binary::SDiv.into(),
         LLVMUDiv => Binary::UDiv.into(),
         LLVMSRem => Binary::SRem.into(),
         LLVMURem => Binary::URem.into(),
@@ -263,7 +265,7 @@ fn elementwise(inst: Val, opcode: Opcode, is_never_poison: bool) -> Option<Op> {
         LLVMAnd => Binary::And.into(),
         LLVMOr => Binary::Or.into(),
         LLVMXor => Binary::Xor.into(),
-        LLVMFNeg => Op::Math(Math::Neg),
+        LLVMFNeg => Op::Math(Math::FNeg),
         LLVMTrunc => Op::Cast(Cast::Trunc),
         LLVMZExt => Op::Cast(Cast::ZExt),
         LLVMSExt => Op::Cast(Cast::SExt),

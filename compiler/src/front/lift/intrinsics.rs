@@ -5,33 +5,33 @@ use smallvec::smallvec;
 use super::*;
 
 /// Names without `llvm.`, and with the dot that starts their types.
-const MATH: [(&str, Math, usize); 26] = [
-    ("fabs.", Math::FAbs, 1),
-    ("copysign.", Math::CopySign, 2),
-    ("sqrt.", Math::Sqrt, 1),
-    ("fma.", Math::Fma, 3),
-    ("floor.", Math::Floor, 1),
-    ("ceil.", Math::Ceil, 1),
-    ("trunc.", Math::Trunc, 1),
-    ("rint.", Math::Nearest, 1),
-    ("nearbyint.", Math::Nearest, 1),
-    ("roundeven.", Math::Nearest, 1),
-    ("abs.", Math::Abs, 1),
-    ("smin.", Math::SMin, 2),
-    ("smax.", Math::SMax, 2),
-    ("umin.", Math::UMin, 2),
-    ("umax.", Math::UMax, 2),
-    ("ctpop.", Math::PopCount, 1),
-    ("ctlz.", Math::LeadingZeros, 1),
-    ("cttz.", Math::TrailingZeros, 1),
-    ("bswap.", Math::ByteSwap, 1),
-    ("bitreverse.", Math::BitReverse, 1),
-    ("fshl.", Math::FunnelLeft, 3),
-    ("fshr.", Math::FunnelRight, 3),
-    ("sadd.sat.", Math::SAddSat, 2),
-    ("uadd.sat.", Math::UAddSat, 2),
-    ("ssub.sat.", Math::SSubSat, 2),
-    ("usub.sat.", Math::USubSat, 2),
+const MATH: [(&str, Math); 26] = [
+    ("fabs.", Math::FAbs),
+    ("copysign.", Math::CopySign),
+    ("sqrt.", Math::Sqrt),
+    ("fma.", Math::Fma),
+    ("floor.", Math::Floor),
+    ("ceil.", Math::Ceil),
+    ("trunc.", Math::FTrunc),
+    ("rint.", Math::Nearest),
+    ("nearbyint.", Math::Nearest),
+    ("roundeven.", Math::Nearest),
+    ("abs.", Math::Abs),
+    ("smin.", Math::SMin),
+    ("smax.", Math::SMax),
+    ("umin.", Math::UMin),
+    ("umax.", Math::UMax),
+    ("ctpop.", Math::PopCount),
+    ("ctlz.", Math::LeadingZeros),
+    ("cttz.", Math::TrailingZeros),
+    ("bswap.", Math::ByteSwap),
+    ("bitreverse.", Math::BitReverse),
+    ("fshl.", Math::FunnelLeft),
+    ("fshr.", Math::FunnelRight),
+    ("sadd.sat.", Math::SAddSat),
+    ("uadd.sat.", Math::UAddSat),
+    ("ssub.sat.", Math::SSubSat),
+    ("usub.sat.", Math::USubSat),
 ];
 
 /// These only inform the optimizer.
@@ -50,8 +50,8 @@ impl Lifter<'_> {
     pub(super) fn intrinsic(&mut self, inst: Val, name: &str) -> Lifted<Parts> {
         let args = inst.call_arguments();
         let ty = scalar_type(inst.ty());
-        if let Some(&(_, op, count)) = MATH.iter().find(|math| name.starts_with(math.0)) {
-            return self.map(&args[..count], |builder, args| builder.math(op, args));
+        if let Some(&(_, op)) = MATH.iter().find(|math| name.starts_with(math.0)) {
+            return self.map(&args[..op.operand_count()], |builder, args| builder.math(op, args));
         }
         if HINTS.iter().any(|hint| name.starts_with(hint)) {
             return Ok(Parts::new());

@@ -14,8 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Failure;
-use crate::debug::DebugInfo;
-use crate::front::normalize::Normalized;
+use crate::debug::{self, DebugInfo};
+
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::llvm::debug::{Declaration, Meta};
@@ -33,12 +33,13 @@ fn unsupported(what: Val) -> Failure {
     Failure(format!("{place}error: cannot compile `{}`", what.describe()))
 }
 
+/// Translates `entry` and all that it reaches. `debug` is present if the kernel is to be debugged.
 pub fn lift(
     module: &Module,
-    kernel: Normalized,
+    entry: Val,
+    debug: Option<debug::Source>,
     signature: &KernelSignature,
 ) -> Lifted<(Program, Option<DebugInfo>)> {
-    let Normalized { entry, debug } = kernel;
     let declared = debug.as_ref().map(|source| source.variables(module, entry)).unwrap_or_default();
     let mut shared = Shared {
         layout: Layout::of(module),
@@ -94,7 +95,7 @@ impl Shared {
         if kernel.is_some() {
             lifter.find_variables();
         }
-        tidy::simplify(&mut function);
+
         Ok(function)
     }
 
@@ -221,7 +222,7 @@ impl Lifter<'_> {
             for inst in label.instructions() {
                 self.builder.location = self.shared.location(inst);
                 if inst == label.terminator() {
-                    self.exit(inst, label)?;
+                    self.terminator(inst, label)?;
                 } else if inst.opcode() != Some(Opcode::LLVMPHI) {
                     let parts = self.instruction(inst)?;
                     self.parts.insert(inst, parts);
@@ -242,7 +243,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn exit(&mut self, inst: Val, label: Label) -> Lifted<()> {
+    fn terminator(&mut self, inst: Val, label: Label) -> Lifted<()> {
         let mut edges = Vec::new();
         for to in label.successors() {
             let mut args = Vec::new();
@@ -267,8 +268,8 @@ impl Lifter<'_> {
             }
             _ => None,
         };
-        let exit = Exit { value, edges, rare, location: self.builder.location };
-        self.builder.function.blocks[self.builder.block].exit = exit;
+        let terminator = Terminator { value, edges, rare, location: self.builder.location };
+        self.builder.function.blocks[self.builder.block].terminator = terminator;
         Ok(())
     }
 }

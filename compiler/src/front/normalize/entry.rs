@@ -3,33 +3,32 @@
 use std::mem::offset_of;
 
 use ferrocl_abi::frame::ImageDescriptor;
-use ferrocl_abi::protocol::{GenerateRequest, Tier};
+use ferrocl_abi::protocol::GenerateRequest;
 use ferrocl_abi::signature::ArgumentKind;
 use ferrocl_abi::specialization::Fixed;
 
 use crate::Failure;
 use crate::llvm::{Builder, Module, Place, Val};
 
-pub fn wrap(
-    module: &Module,
-    kernel: Val,
-    request: &GenerateRequest,
-    tier: Tier,
-) -> Result<Val, Failure> {
+/// The name of the function that stands for the kernel.
+pub const NAME: &str = "ferrocl.kernel";
+
+/// Adds the function [`NAME`], which calls `kernel`.
+pub fn wrap(module: &Module, kernel: Val, request: &GenerateRequest) -> Result<(), Failure> {
     let signature = &request.kernel;
     if kernel.parameters().len() != signature.arguments.len() {
         return Err(Failure(format!("error: {} does not match its signature", signature.name)));
     }
-    let specialization = &request.settings.specialization;
+
     let builder = Builder::new(module);
-    let entry = builder.add_function("ferrocl.kernel", kernel.global_type());
+    let entry = builder.add_function(NAME, kernel.global_type());
     builder.start(entry);
     let mut passed = entry.parameters();
     for (index, (argument, value)) in signature.arguments.iter().zip(&mut passed).enumerate() {
         let place = Place::Parameter(index);
-        let fixed = specialization.fixed.iter().find(|fixed| fixed.0 as usize == index);
+
         let ty = value.ty();
-        match (argument.kind, fixed.map(|fixed| fixed.1)) {
+        match (argument.kind, fixed(request, index)) {
             // These let LLVM drop the private copy of a struct that the kernel only reads.
             (ArgumentKind::Value, _) if ty.is_pointer() => {
                 entry.add_attribute(place, "noalias", 0);
@@ -41,24 +40,44 @@ pub fn wrap(
                 *value = builder.constant(ty, bits);
             }
             (ArgumentKind::Sampler, Some(Fixed::Bits(bits))) => *value = builder.constant(ty, bits),
-            (ArgumentKind::Image(..), fixed) if tier == Tier::Optimized => {
-                *value = copy_descriptor(&builder, *value, fixed);
-            }
             _ => {}
         }
     }
     builder.call(builder.void(), kernel, &passed);
     builder.ret(None);
-    Ok(entry)
+    Ok(())
+}
+
+fn fixed(request: &GenerateRequest, index: usize) -> Option<Fixed> {
+    let mut all = request.settings.specialization.fixed.iter();
+    all.find(|fixed| fixed.0 as usize == index).map(|fixed| fixed.1)
+}
+
+/// Makes `entry` pass the kernel a private copy of each image's descriptor.
+pub fn copy_image_descriptors(module: &Module, entry: Val, request: &GenerateRequest) {
+    let (builder, call) = (Builder::new(module), entry.instructions()[0]);
+    let arguments = request.kernel.arguments.iter().enumerate();
+    for (index, _) in
+        arguments.filter(|(_, argument)| matches!(argument.kind, ArgumentKind::Image(..)))
+    {
+        builder.insert_before(call);
+        let copy = builder
+            .stack_slot(builder.int(64).array(size_of::<ImageDescriptor>().div_ceil(8) as u64));
+        builder.insert_before(call);
+        call.set_operand(
+            index as u32,
+            copy_descriptor(&builder, call.operand(index as u32), copy, fixed(request, index)),
+        );
+    }
 }
 
 /// A private copy turns the fields into values, and a fixed format into constants.
-fn copy_descriptor(builder: &Builder, image: Val, fixed: Option<Fixed>) -> Val {
+fn copy_descriptor(builder: &Builder, image: Val, copy: Val, fixed: Option<Fixed>) -> Val {
     const ORDER: usize = offset_of!(ImageDescriptor, channel_order);
     const TYPE: usize = offset_of!(ImageDescriptor, channel_type);
     const FIRST_WORD: usize = offset_of!(ImageDescriptor, width);
     const SIZE: usize = size_of::<ImageDescriptor>();
-    let copy = builder.stack_slot(builder.int(64).array(SIZE.div_ceil(8) as u64));
+
     for offset in (0..FIRST_WORD).step_by(8).chain((FIRST_WORD..SIZE).step_by(4)) {
         let load = |ty| builder.load(ty, builder.offset(image, offset as i64));
         let field = match (offset, fixed) {

@@ -1,7 +1,6 @@
 //! Decides which functions stay calls. Only inlined code is vectorized, so the optimized tier
 //! inlines all that it can afford.
 
-use ferrocl_abi::protocol::Tier;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::{Layout, Module, Opcode, Place, TypeKind, Val, ValueKind};
@@ -25,7 +24,17 @@ struct Summary {
     is_rare: bool,
 }
 
-pub fn plan(module: &Module, entry: Val, tier: Tier) {
+/// How much to inline.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// What has to be, and what is no larger than its call.
+    Least,
+    /// All that the budget allows.
+    All,
+}
+
+/// Marks each function that `entry` reaches as `alwaysinline` or `noinline`.
+pub fn plan(module: &Module, entry: Val, effort: Effort) {
     let mut survey =
         Survey { layout: Layout::of(module), summaries: Vec::new(), indices: FxHashMap::default() };
     survey.visit(entry);
@@ -33,7 +42,7 @@ pub fn plan(module: &Module, entry: Val, tier: Tier) {
     let stays = |summary: &Summary, size: u64, limit: u64| {
         !summary.must_inline && (summary.is_rare || (size > limit && summary.call_sites > 1))
     };
-    let mut limit = if tier == Tier::Quick { TINY } else { KERNEL_BUDGET };
+    let mut limit = if effort == Effort::Least { TINY } else { KERNEL_BUDGET };
     let sizes = loop {
         let mut sizes: Vec<u64> = Vec::new();
         for summary in &summaries {

@@ -8,7 +8,7 @@ use super::*;
 /// Users of one member past which matching them up would take too long.
 const MOST_USERS: usize = 64;
 
-pub fn from_loads(view: View, loads: &[Bundle]) -> Packs {
+pub fn from_loads(view: &View, loads: &[&Bundle]) -> Packs {
     let mut grower = Grower::new(view);
     for bundle in loads {
         let members: Members = bundle.members.iter().map(|member| member.0).collect();
@@ -27,9 +27,9 @@ pub fn from_loads(view: View, loads: &[Bundle]) -> Packs {
 }
 
 struct Grower<'a> {
-    view: View<'a>,
+    view: &'a View<'a>,
     packs: Packs,
-    homes: SecondaryMap<Value, Option<Block>>,
+    definitions: SecondaryMap<Value, Option<Block>>,
     positions: SecondaryMap<Value, usize>,
     /// Those that are element-wise, in order.
     users: SecondaryMap<Value, SmallVec<[Value; 2]>>,
@@ -38,12 +38,12 @@ struct Grower<'a> {
 }
 
 impl<'a> Grower<'a> {
-    fn new(view: View<'a>) -> Self {
+    fn new(view: &'a View<'a>) -> Self {
         let function = view.function;
         let mut grower = Self {
             view,
             packs: Packs::default(),
-            homes: function.homes(),
+            definitions: function.defining_blocks(),
             positions: SecondaryMap::new(),
             users: SecondaryMap::new(),
             edges: SecondaryMap::new(),
@@ -55,7 +55,7 @@ impl<'a> Grower<'a> {
                     function[value].args.iter().for_each(|&arg| grower.users[arg].push(value));
                 }
             }
-            for edge in &data.exit.edges {
+            for edge in &data.terminator.edges {
                 edge.args.iter().for_each(|&arg| grower.edges[arg].push(edge));
             }
         }
@@ -70,7 +70,7 @@ impl<'a> Grower<'a> {
     fn can_pack(&self, values: &[Value]) -> bool {
         let View { function, shapes, .. } = self.view;
         let kind =
-            |value: Value| (function[value].ty, self.homes[value], shapes[value].rows_differ);
+            |value: Value| (function[value].ty, self.definitions[value], shapes[value].rows_differ);
         values.iter().enumerate().all(|(index, &value)| {
             kind(value) == kind(values[0])
                 && function[value].ty != Type::Ptr
@@ -95,7 +95,7 @@ impl<'a> Grower<'a> {
             let mut lists: Vec<Members> = (0..function[first].args.len())
                 .map(|index| operands(function, &peers, index))
                 .collect();
-            lists.retain(|list| self.packs.source(list, self.view.shapes) == Source::Separate);
+            lists.retain(|list| self.packs.source(list, &self.view.shapes) == Source::Separate);
             if !lists.iter().all(|list| self.can_pack_parameters(list)) {
                 continue;
             }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::View;
 use crate::analysis::Shapes;
-use crate::analysis::bundles::{Bundle, bundles};
+use crate::analysis::bundles::Bundle;
 use crate::ir::*;
 
 pub type Members = SmallVec<[Value; 4]>;
@@ -56,17 +56,10 @@ impl std::ops::Index<usize> for Packs {
 }
 
 impl Packs {
-    pub fn of(view: View) -> Self {
-        let in_block = |&block: &Block| {
-            let mut found: Vec<Bundle> =
-                bundles(view.function, block, view.shapes).into_values().collect();
-            found.retain(|bundle| bundle.members.len() > 1);
-            found.sort_by_key(|bundle| bundle.leader);
-            found
-        };
-        let (loads, stores): (Vec<Bundle>, Vec<Bundle>) = (view.graph.order.iter())
-            .flat_map(in_block)
-            .partition(|bundle| matches!(view.function[bundle.leader].op, Op::Load(_)));
+    pub fn of(view: &View) -> Self {
+        let several = view.bundles.all().iter().filter(|bundle| bundle.members.len() > 1);
+        let (loads, stores): (Vec<&Bundle>, Vec<&Bundle>) =
+            several.partition(|bundle| matches!(view.function[bundle.leader].op, Op::Load(_)));
         if loads.is_empty() {
             return Self::default();
         }

@@ -5,24 +5,24 @@ use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::*;
-use crate::ir::sets::DisjointSets;
+use crate::analysis::sets::DisjointSets;
 
 /// How much more an instruction counts for each loop around it.
 const LOOP_WEIGHT: f64 = 8.0;
 
-pub fn keep_worthwhile(view: View, packs: Packs, stores: &[Bundle]) -> Packs {
+pub fn keep_worthwhile(view: &View, packs: Packs, stores: &[&Bundle]) -> Packs {
     let count = packs.packs.len();
     let mut scales = Scales {
         view,
         packs,
-        homes: view.function.homes(),
+        definitions: view.function.defining_blocks(),
         gains: vec![0.0; count],
         families: DisjointSets::new(count),
         computed: vec![false; count],
     };
     let bundled: FxHashSet<Value> =
         stores.iter().flat_map(|bundle| &bundle.members).map(|member| member.0).collect();
-    let stores = stores.iter().map(|bundle| (bundle.leader, bundle)).collect();
+    let stores = stores.iter().map(|&bundle| (bundle.leader, bundle)).collect();
     view.graph.order.iter().for_each(|&block| scales.block(block, &stores, &bundled));
 
     let Scales { packs, gains, mut families, .. } = scales;
@@ -38,9 +38,9 @@ pub fn keep_worthwhile(view: View, packs: Packs, stores: &[Bundle]) -> Packs {
 }
 
 struct Scales<'a> {
-    view: View<'a>,
+    view: &'a View<'a>,
     packs: Packs,
-    homes: SecondaryMap<Value, Option<Block>>,
+    definitions: SecondaryMap<Value, Option<Block>>,
     gains: Vec<f64>,
     families: DisjointSets,
     /// Whether the walk has passed each pack's leader.
@@ -70,8 +70,8 @@ impl Scales<'_> {
                 self.compute(number, weight);
             }
         }
-        data.exit.value.inspect(|&value| self.split(value));
-        for edge in &data.exit.edges {
+        data.terminator.value.inspect(|&value| self.split(value));
+        for edge in &data.terminator.edges {
             for (&arg, &param) in edge.args.iter().zip(&function.blocks[edge.to].params) {
                 match self.packs.places.get(&param) {
                     Some(&(number, 0)) => {
@@ -119,7 +119,7 @@ impl Scales<'_> {
 
     fn store(&mut self, bundle: &Bundle, weight: f64) {
         let values = bundle.stored_values(self.view.function);
-        match self.packs.source(&values, self.view.shapes) {
+        match self.packs.source(&values, &self.view.shapes) {
             Source::Whole(number) | Source::Swizzled(number) => {
                 let spent = f64::from(self.gather(&values, number));
                 self.gains[number] += weight * (f64::from(self.transposition(&values)) - spent);
@@ -130,7 +130,7 @@ impl Scales<'_> {
 
     /// The shuffles that bring `values` into memory order for the pack `user`.
     fn gather(&mut self, values: &[Value], user: usize) -> u32 {
-        let source = self.packs.source(values, self.view.shapes);
+        let source = self.packs.source(values, &self.view.shapes);
         if let Source::Whole(number) | Source::Swizzled(number) = source {
             self.require(number);
             self.families.join(number, user);
@@ -139,8 +139,10 @@ impl Scales<'_> {
             Source::Whole(_) => 0,
             Source::Swizzled(_) | Source::Repeated => self.registers(values),
             Source::Uniform => {
-                let home = self.homes[self.packs[user].leader];
-                let is_new = |&&value: &&Value| value != values[0] && self.homes[value] == home;
+                let defining_block = self.definitions[self.packs[user].leader];
+                let is_new = |&&value: &&Value| {
+                    value != values[0] && self.definitions[value] == defining_block
+                };
                 values.iter().filter(is_new).count() as u32 / 2
             }
             Source::Separate => {
@@ -157,8 +159,9 @@ impl Scales<'_> {
         if !std::mem::replace(&mut self.packs.packs[number].is_split, true) {
             let spent = self.transposition(&self.packs[number].members);
             self.packs.packs[number].shuffles += spent;
-            self.gains[number] -=
-                self.homes[value].map_or(1.0, |home| self.weight(home)) * f64::from(spent);
+            self.gains[number] -= self.definitions[value]
+                .map_or(1.0, |defining_block| self.weight(defining_block))
+                * f64::from(spent);
         }
     }
 

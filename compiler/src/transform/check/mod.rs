@@ -13,6 +13,7 @@ use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
+use super::cleanup;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use messages::Messenger;
@@ -43,18 +44,18 @@ pub fn instrument(program: &mut Program, signature: &KernelSignature) {
     };
     for block in order {
         let body = std::mem::take(&mut kernel.blocks[block].body);
-        let mut exit = std::mem::take(&mut kernel.blocks[block].exit);
+        let mut terminator = std::mem::take(&mut kernel.blocks[block].terminator);
         let builder = &mut Builder::new(kernel, block);
         for value in body {
             builder.location = builder.function[value].location;
             pass.instruction(builder, value);
         }
-        for edge in &mut exit.edges {
+        for edge in &mut terminator.edges {
             pass.objects.pass_along(builder, &mut pass.messenger, edge);
         }
-        builder.function.blocks[builder.block].exit = exit;
+        builder.function.blocks[builder.block].terminator = terminator;
     }
-    tidy::simplify(kernel);
+    cleanup::simplify(kernel);
 }
 
 struct Pass<'a> {
@@ -127,7 +128,7 @@ impl Pass<'_> {
         let inst = builder.function[value].clone();
         let (after, gives) = (builder.new_block(), inst.ty != Type::Void);
         let leave = |builder: &mut Builder, result: Value| {
-            builder.exit(
+            builder.terminate(
                 None,
                 vec![Edge { to: after, args: gives.then_some(result).into_iter().collect() }],
             );

@@ -30,7 +30,7 @@ pub struct Carry {
     /// computed again bring along the kept values that they come from.
     pub inputs: FxHashMap<Block, BTreeSet<Value>>,
     pub kept: BTreeMap<Value, Keep>,
-    pub homes: SecondaryMap<Value, Option<Block>>,
+    pub definitions: SecondaryMap<Value, Option<Block>>,
     /// Across the whole group. None without barriers.
     pub shapes: Option<Shapes>,
     /// Whether some work-items may return while others wait at a barrier. That is undefined, but
@@ -44,7 +44,7 @@ impl Carry {
             graph.order.iter().copied().filter(|&b| ends_in_barrier(kernel, b)).collect();
         let after = barriers.iter().map(|&barrier| graph[barrier].successors[0]);
         let starts = [ENTRY].into_iter().chain(after).collect();
-        let mut carry = Self { starts, homes: kernel.homes(), ..Self::default() };
+        let mut carry = Self { starts, definitions: kernel.defining_blocks(), ..Self::default() };
         if barriers.is_empty() {
             return carry;
         }
@@ -83,10 +83,14 @@ impl Carry {
         let mut live = FxHashSet::default();
         for &user in &graph.order {
             for value in kernel.operands(user) {
-                let Some(home) = self.homes[value].filter(|&home| home != user) else { continue };
+                let Some(defining_block) =
+                    self.definitions[value].filter(|&defining_block| defining_block != user)
+                else {
+                    continue;
+                };
                 let mut pending = vec![user];
                 while let Some(block) = pending.pop() {
-                    if block != home && live.insert((value, block)) {
+                    if block != defining_block && live.insert((value, block)) {
                         self.inputs.entry(block).and_modify(|inputs| _ = inputs.insert(value));
                         pending.extend(&graph[block].predecessors);
                     }
@@ -124,7 +128,7 @@ fn recomputation_costs(
     for &value in graph.order.iter().flat_map(|&block| &kernel.blocks[block].body) {
         let inst = &kernel[value];
         let is_cheap = match inst.op {
-            Op::Binary { op, .. } if op.divides() => kernel.constant(inst.args[1]).is_some(),
+            _ if inst.divides_integers() => kernel.constant(inst.args[1]).is_some(),
             op => op.is_arithmetic(),
         };
         let cost_of = |&arg: &Value| match costs[arg] {

@@ -26,7 +26,7 @@ use frame::Launch;
 use layout::Layout;
 use region::Region;
 
-use super::ssa;
+use super::{cleanup, ssa};
 
 /// The number of the region that follows a group's last.
 const DONE: u64 = 0;
@@ -34,7 +34,7 @@ const DONE: u64 = 0;
 /// Makes each barrier the end of its block, with a block of its own after it.
 pub fn isolate_barriers(kernel: &mut Function) {
     for mut block in kernel.blocks.keys() {
-        let BlockData { body, exit, .. } = kernel.blocks[block].clone();
+        let BlockData { body, terminator, .. } = kernel.blocks[block].clone();
         kernel.blocks[block].body.clear();
         for value in body {
             let mut builder = Builder::new(kernel, block);
@@ -43,12 +43,12 @@ pub fn isolate_barriers(kernel: &mut Function) {
                 block = builder.enter_new_block();
             }
         }
-        kernel.blocks[block].exit = exit;
+        kernel.blocks[block].terminator = terminator;
     }
 }
 
 /// All that is decided before any code is made.
-struct Plan<'a> {
+struct Blueprint<'a> {
     kernel: &'a Function,
     packet: Packet,
     specialization: &'a Specialization,
@@ -68,11 +68,12 @@ pub fn build(
     let layout = Layout::new(kernel, &carry, packet, specialization.groups);
     let regions =
         carry.starts.iter().map(|&start| Region::new(kernel, graph, &carry, start, packet));
-    let plan = Plan { kernel, packet, specialization, regions: regions.collect(), carry, layout };
-    (plan.assemble(), plan.layout.needs)
+    let blueprint =
+        Blueprint { kernel, packet, specialization, regions: regions.collect(), carry, layout };
+    (blueprint.assemble(), blueprint.layout.needs)
 }
 
-impl Plan<'_> {
+impl Blueprint<'_> {
     fn assemble(&self) -> Function {
         let parameters = vec![Type::Ptr, Type::Ptr, Type::Ptr, I64, I64];
         let mut function = Function::new(self.kernel.name.clone(), parameters, Type::Void);
@@ -107,7 +108,7 @@ impl Plan<'_> {
         builder.block = group_done;
         launch.end(&mut builder);
         ssa::promote(&mut function, &promoted, &FxHashSet::default());
-        tidy::simplify(&mut function);
+        cleanup::simplify(&mut function);
         function
     }
 }

@@ -1,6 +1,6 @@
 //! The loops that run a region over the packets of a group.
 
-use super::Plan;
+use super::Blueprint;
 use super::frame::{Launch, narrow};
 use super::region::Guard;
 use crate::analysis::Order;
@@ -70,8 +70,8 @@ pub struct Packets {
 
 impl Packets {
     /// Goes on where only the lanes that are in the group are active.
-    pub fn open(builder: &mut Builder, plan: &Plan, launch: &mut Launch) -> Self {
-        let packet = plan.packet;
+    pub fn open(builder: &mut Builder, blueprint: &Blueprint, launch: &mut Launch) -> Self {
+        let packet = blueprint.packet;
         let sizes = launch.axes.map(|axis| narrow(builder, axis.size, I32));
         let spans = match packet.order {
             Order::Grid(axes) => axes.map(|axis| sizes[axis]).to_vec(),
@@ -123,10 +123,10 @@ impl Packets {
         let columns = builder.constant(I32, packet.columns().into());
         let lane = multiply_add(builder, row, columns, column);
         let block = launch.answer(builder, Query::PrivateBlock, Type::Ptr);
-        let mut record = builder.offset_by(block, plan.layout.first_record);
-        if plan.layout.record_stride != 0 {
+        let mut record = builder.offset_by(block, blueprint.layout.first_record);
+        if blueprint.layout.record_stride != 0 {
             let number = builder.cast(Cast::ZExt, number, I64);
-            record = builder.offset(record, number, plan.layout.record_stride as i64);
+            record = builder.offset(record, number, blueprint.layout.record_stride as i64);
         }
         Self { counters, local_ids, linear_id, lane, record, done }
     }

@@ -11,7 +11,7 @@ use crate::analysis::{Order, Packet};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
-pub struct Copy {
+pub struct BlockCopy {
     pub block: Block,
     /// Indices of copies. None where the block ends in a barrier or returns.
     pub successors: Vec<usize>,
@@ -32,7 +32,7 @@ pub struct Guard {
 
 pub struct Region {
     /// The start first, and each after its dominators.
-    pub copies: Vec<Copy>,
+    pub copies: Vec<BlockCopy>,
     /// How many copies each block has.
     pub counts: FxHashMap<Block, u32>,
     /// The regions that can follow.
@@ -53,7 +53,7 @@ impl Region {
         let mut region =
             Self { copies: Vec::new(), counts: FxHashMap::default(), next: Vec::new() };
         while let Some(&(block, later)) = keys.get(region.copies.len()) {
-            let mut copy = Copy { block, successors: Vec::new(), barrier: None, guard: None };
+            let mut copy = BlockCopy { block, successors: Vec::new(), barrier: None, guard: None };
             let successors = &graph[block].successors;
             if ends_in_barrier(kernel, block) {
                 let position = graph[successors[0]].position;
@@ -80,15 +80,17 @@ impl Region {
 
     /// The kept values that this region may have changed when it reaches the region `next`.
     pub fn outputs(&self, carry: &Carry, next: usize) -> Vec<(Value, Keep)> {
-        let defines =
-            |value: &Value| carry.homes[*value].is_some_and(|home| self.counts.contains_key(&home));
+        let defines = |value: &Value| {
+            carry.definitions[*value]
+                .is_some_and(|defining_block| self.counts.contains_key(&defining_block))
+        };
         let changed = carry.inputs_of(carry.starts[next]).filter(defines);
         changed.filter_map(|value| Some((value, *carry.kept.get(&value)?))).collect()
     }
 
     fn find_guards(&mut self, kernel: &Function, carry: &Carry, axis: usize) {
         let Some(shapes) = carry.shapes.as_ref().filter(|_| !carry.tracks_returns) else { return };
-        let has_effect = |copy: &Copy| {
+        let has_effect = |copy: &BlockCopy| {
             let acts =
                 |&value: &Value| kernel[value].op.has_effect() && kernel[value].op != Op::Barrier;
             let stores =
@@ -102,7 +104,7 @@ impl Region {
             (0..effects.len()).filter(unsettles).flat_map(|index| &self.copies[index].successors);
         let unsettled = self.reach(after.copied().collect());
         for index in (0..effects.len()).filter(|&index| !unsettled[index] && !effects[index]) {
-            let condition = kernel.blocks[self.copies[index].block].exit.condition();
+            let condition = kernel.blocks[self.copies[index].block].terminator.condition();
             let Some((guard, idle_edge)) = condition.and_then(|test| as_guard(kernel, test, axis))
             else {
                 continue;

@@ -6,8 +6,8 @@ use super::carry::Keep;
 use super::frame::{Launch, narrow};
 use super::layout::stored_type;
 use super::packets::Packets;
-use super::region::{Copy, Region};
-use super::{DONE, Plan};
+use super::region::{BlockCopy, Region};
+use super::{Blueprint, DONE};
 use crate::ir::*;
 
 const OWNED: Access = Access::plain(Space::Owned);
@@ -22,24 +22,26 @@ pub struct Exits<'a> {
 /// Gives the variables that stand for the kernel's values, and are to become SSA values.
 pub fn region(
     builder: &mut Builder,
-    plan: &Plan,
+    blueprint: &Blueprint,
     launch: &mut Launch,
     index: usize,
     exits: Exits,
 ) -> Vec<Variable> {
-    let (region, start) = (&plan.regions[index], plan.carry.starts[index]);
+    let (region, start) = (&blueprint.regions[index], blueprint.carry.starts[index]);
     // Read ahead of the loops: the first packet sets these for the next region.
-    let shared =
-        plan.carry.inputs_of(start).filter_map(|value| Some((value, *exits.shared.get(&value)?)));
+    let shared = blueprint
+        .carry
+        .inputs_of(start)
+        .filter_map(|value| Some((value, *exits.shared.get(&value)?)));
     let at_start = shared.map(|(value, variable)| (value, builder.get(variable))).collect();
-    let packets = Packets::open(builder, plan, launch);
-    if plan.carry.tracks_returns {
-        admit_waiting_lanes(builder, plan, &packets, index);
+    let packets = Packets::open(builder, blueprint, launch);
+    if blueprint.carry.tracks_returns {
+        admit_waiting_lanes(builder, blueprint, &packets, index);
     }
     let mut translator = Translator {
         builder: Builder::new(builder.function, builder.block),
         head: builder.block,
-        plan,
+        blueprint,
         region,
         launch,
         packets,
@@ -54,13 +56,18 @@ pub fn region(
     variables.into_values().collect()
 }
 
-fn waiting_address(builder: &mut Builder, plan: &Plan, packets: &Packets) -> Value {
-    let lanes = builder.offset_by(packets.record, plan.layout.waiting);
+fn waiting_address(builder: &mut Builder, blueprint: &Blueprint, packets: &Packets) -> Value {
+    let lanes = builder.offset_by(packets.record, blueprint.layout.waiting);
     builder.offset(lanes, packets.lane, 4)
 }
 
-fn admit_waiting_lanes(builder: &mut Builder, plan: &Plan, packets: &Packets, region: usize) {
-    let address = waiting_address(builder, plan, packets);
+fn admit_waiting_lanes(
+    builder: &mut Builder,
+    blueprint: &Blueprint,
+    packets: &Packets,
+    region: usize,
+) {
+    let address = waiting_address(builder, blueprint, packets);
     if region != 0 {
         let awaited = builder.load(OWNED, address, I32);
         let waits = builder.compare_with(Compare::EQ, awaited, region as u64);
@@ -74,7 +81,7 @@ struct Translator<'a, 'b> {
     builder: Builder<'a>,
     /// Runs first for each packet.
     head: Block,
-    plan: &'a Plan<'a>,
+    blueprint: &'a Blueprint<'a>,
     region: &'a Region,
     launch: &'a mut Launch<'b>,
     packets: Packets,
@@ -89,10 +96,12 @@ struct Translator<'a, 'b> {
 
 impl Translator<'_, '_> {
     fn run(&mut self, start: Block) {
-        let (kernel, carry) = (self.plan.kernel, &self.plan.carry);
+        let (kernel, carry) = (self.blueprint.kernel, &self.blueprint.carry);
         for value in carry.inputs_of(start) {
             let restored = self.restore(value);
-            if carry.homes[value].is_some_and(|home| self.region.counts.contains_key(&home)) {
+            if carry.definitions[value]
+                .is_some_and(|defining_block| self.region.counts.contains_key(&defining_block))
+            {
                 self.variables.insert(value, self.builder.variable(restored));
             } else {
                 self.current.insert(value, restored);
@@ -115,12 +124,12 @@ impl Translator<'_, '_> {
                 let new = self.builder.push(inst.op, &args, inst.ty);
                 self.define(copy, value, new);
             }
-            self.builder.location = source.exit.location;
+            self.builder.location = source.terminator.location;
             self.leave(copy, &blocks);
         }
     }
 
-    fn define(&mut self, copy: &Copy, value: Value, new: Value) {
+    fn define(&mut self, copy: &BlockCopy, value: Value, new: Value) {
         let ty = self.builder.type_of(new);
         if self.region.counts[&copy.block] == 1 && !self.variables.contains_key(&value) {
             self.current.insert(value, new);
@@ -144,39 +153,48 @@ impl Translator<'_, '_> {
         leaf
     }
 
-    fn leave(&mut self, copy: &Copy, blocks: &[Block]) {
+    fn leave(&mut self, copy: &BlockCopy, blocks: &[Block]) {
         if let Some(guard) = copy.guard {
             let limit = self.read(guard.limit);
             self.packets.skip_idle(&mut self.builder, guard, limit);
         }
         if let Some(next) = copy.barrier {
-            for (value, keep) in self.region.outputs(&self.plan.carry, next) {
+            for (value, keep) in self.region.outputs(&self.blueprint.carry, next) {
                 self.save(value, keep);
             }
             let number = self.builder.constant(I32, next as u64);
             self.builder.set(self.exits.next, number);
-            if self.plan.carry.tracks_returns {
-                let address = waiting_address(&mut self.builder, self.plan, &self.packets);
+            if self.blueprint.carry.tracks_returns {
+                let address = waiting_address(&mut self.builder, self.blueprint, &self.packets);
                 self.builder.store(OWNED, address, number);
             }
         }
         if copy.successors.is_empty() {
             return self.builder.jump(self.packets.done);
         }
-        let mut exit = self.plan.kernel.blocks[copy.block].exit.clone();
-        exit.operands_mut().for_each(|operand| *operand = self.read(*operand));
-        exit.edges.iter_mut().zip(&copy.successors).for_each(|(edge, &to)| edge.to = blocks[to]);
-        self.builder.function.blocks[self.builder.block].exit = exit;
+        let mut terminator = self.blueprint.kernel.blocks[copy.block].terminator.clone();
+        terminator.operands_mut().for_each(|operand| *operand = self.read(*operand));
+        terminator
+            .edges
+            .iter_mut()
+            .zip(&copy.successors)
+            .for_each(|(edge, &to)| edge.to = blocks[to]);
+        self.builder.function.blocks[self.builder.block].terminator = terminator;
     }
 
     fn slot(&mut self, value: Value, keep: Keep) -> Value {
-        let start = self.builder.offset_by(self.packets.record, self.plan.layout.slots[&value]);
+        let start =
+            self.builder.offset_by(self.packets.record, self.blueprint.layout.slots[&value]);
         let index = match keep {
             Keep::PerRow { rows_differ: false, .. } => return start,
             Keep::PerRow { .. } => self.builder.push(Op::Row, &[], I32),
             _ => self.packets.lane,
         };
-        self.builder.offset(start, index, stored_type(self.plan.kernel[value].ty).bytes().into())
+        self.builder.offset(
+            start,
+            index,
+            stored_type(self.blueprint.kernel[value].ty).bytes().into(),
+        )
     }
 
     /// Adds the lane's column times `stride`.
@@ -212,8 +230,8 @@ impl Translator<'_, '_> {
         if let Some(&known) = self.at_start.get(&value) {
             return known;
         }
-        let inst = &self.plan.kernel[value];
-        let restored = match (inst.op, self.plan.carry.kept.get(&value)) {
+        let inst = &self.blueprint.kernel[value];
+        let restored = match (inst.op, self.blueprint.carry.kept.get(&value)) {
             (Op::Query(query), _) => self.answer(query, inst.ty),
             (Op::Storage(storage), _) => self.address(storage),
             (_, Some(&keep)) => {
@@ -258,8 +276,8 @@ impl Translator<'_, '_> {
     }
 
     fn address(&mut self, storage: Storage) -> Value {
-        let (builder, place) = (&mut self.builder, self.plan.layout.storage[storage]);
-        let Some(lane_bytes) = self.plan.kernel.storage[storage].lane_bytes() else {
+        let (builder, place) = (&mut self.builder, self.blueprint.layout.storage[storage]);
+        let Some(lane_bytes) = self.blueprint.kernel.storage[storage].lane_bytes() else {
             let block = self.launch.answer(builder, Query::LocalBlock, Type::Ptr);
             return builder.offset_by(block, place);
         };

@@ -122,7 +122,7 @@ impl Machine {
                 ir: module.ir.clone(),
                 kernel: kernel.clone(),
                 target: Variant::Neon.baseline_target(),
-                settings: CodeSettings { tier: Tier::Optimized, specialization, width: None },
+                settings: CodeSettings::new(Tier::Optimized, specialization),
                 listings: false,
             })?;
             let object = self.folder.path().join(format!("{}.so", kernel.name));

@@ -1,132 +1,135 @@
 //! Loads one strip of a bundle.
 
-use ferrocl_abi::protocol::RemarkKind;
-
-use super::{Moved, Transfer};
-use crate::back::llvm::addresses::Addresses;
-use crate::back::llvm::emitter::Emitter;
+use super::{Mover, Strip};
 use crate::back::llvm::shuffles::deinterleave;
 use crate::ir::Value;
-use crate::llvm::{IntPredicate, Opcode, Ty, Val};
+use crate::llvm::{IntPredicate, Opcode, Val};
+use crate::plan::access::{Masking, Method};
 
 /// No system has smaller pages.
 const PAGE: u64 = 4096;
 
-impl Emitter<'_> {
+impl Mover<'_> {
     /// Gives a vector for each member, or one for all of a pack.
-    pub(super) fn load_strip(&mut self, moved: Moved, transfer: Transfer) -> Vec<Val> {
-        let (b, width, span) = (self.b, self.packet.width, moved.bundle.span());
-        if let Addresses::Strided { first, stride } = transfer.addresses {
-            if stride == 0 {
-                let first = self.address_or_sink(transfer.active.as_slice(), first);
-                if self.packs.holding(moved.bundle.leader).is_some() {
-                    let own = b.load(moved.element.vector(span), first);
-                    return vec![b.permute(own, (0..width * span).map(|at| at % span))];
-                }
-                let member = |&(_, index): &(Value, u32)| {
-                    let address = b.offset(first, moved.size * i64::from(index));
-                    b.splat(b.load(moved.element, address), width)
-                };
-                return moved.bundle.members.iter().map(member).collect();
+    pub(super) fn load(&self, method: Method, strip: Strip) -> Vec<Val> {
+        let (b, masks, width, span) = (self.b, self.masks, self.width, self.span);
+        let first = || strip.addresses.of_lane(masks, 0);
+        let active = strip.active.unwrap_or(masks.ty.ones());
+        match method {
+            Method::Broadcast => {
+                self.broadcast(masks.address_or_sink(strip.active.as_slice(), first()))
             }
-            let period = moved.period(stride);
-            if let Some((period, start)) = period.zip(self.unmasked(moved, transfer, first, stride))
-            {
-                let length = (width - 1) * period + span;
-                let memory = moved.mark(b.load(moved.element.vector(length), start));
-                let memory = b.permute(memory, (0..width * period).map(|at| at.min(length - 1)));
-                return self.arrange(moved, memory, period);
+            Method::Vector { period, masking } => {
+                self.arrange(self.vector(first(), period, masking, active), period)
             }
-            if let (Some(period), Some(active)) = (period, transfer.active) {
-                if period == 1 {
-                    return moved.for_all(self.masked_load(moved, first, active));
-                }
-                if self.unit.cpu.has_mask_registers() {
-                    let wanted = self.accessed_elements(moved, active, period);
-                    return self.arrange(moved, self.load_where(moved, first, wanted), period);
-                }
+            Method::Reversed => {
+                let backwards =
+                    self.mark(b.load(self.element.vector(width), self.reversed_start(first())));
+                self.arrange(b.permute(backwards, (0..width).rev()), 1)
             }
-            if moved.is_native && stride == -moved.size && transfer.active.is_none() {
-                let last = b.offset(first, stride * i64::from(width - 1));
-                let backwards = moved.mark(b.load(moved.element.vector(width), last));
-                return moved.for_all(b.permute(backwards, (0..width).rev()));
+            Method::Indexed => {
+                let (ty, pointers) = (self.element.vector(width), strip.addresses.pointers(masks));
+                let args = [pointers, masks.truths(active), ty.zero()];
+                let call = b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &args);
+                b.align_argument(call, 0, 1);
+                self.arrange(call, 1)
+            }
+            Method::ByLane => self.by_lane(&strip.addresses.of_lanes(masks, strip.active)),
+            Method::LaneLoop => {
+                let (ty, own) =
+                    (self.element.vector(width * span), self.element.array(span.into()));
+                let slot = b.stack_slot(ty);
+                b.store(slot, ty.zero());
+                strip.addresses.for_each_lane(masks, strip.active, |lane, address| {
+                    let loaded = self.mark(b.load(self.element.vector(span), address));
+                    b.store(b.element(own, slot, lane), loaded);
+                });
+                self.arrange(b.read(slot), span)
             }
         }
-        self.remark_on(moved, transfer, RemarkKind::Gather);
-        let idle = match self.packs.holding(moved.bundle.leader) {
-            Some(_) => vec![moved.element.vector(width * span).zero()],
-            None => moved.for_all(moved.element.vector(width).zero()),
+    }
+
+    fn is_pack(&self) -> bool {
+        self.values.plan.packs.holding(self.bundle.leader).is_some()
+    }
+
+    /// Takes what `load` gives out of `period` elements for each lane.
+    fn arrange(&self, memory: Val, period: u32) -> Vec<Val> {
+        let (b, span) = (self.b, self.span);
+        if self.is_pack() {
+            return vec![
+                b.permute(memory, (0..self.width * span).map(|at| at / span * period + at % span)),
+            ];
+        }
+        let elements = if period == 1 { vec![memory] } else { deinterleave(b, memory, period) };
+        self.bundle.members.iter().map(|member| elements[member.1 as usize]).collect()
+    }
+
+    fn broadcast(&self, address: Val) -> Vec<Val> {
+        let (b, span) = (self.b, self.span);
+        if self.is_pack() {
+            let own = self.mark(b.load(self.element.vector(span), address));
+            return vec![b.permute(own, (0..self.width * span).map(|at| at % span))];
+        }
+        let member = |&(_, index): &(Value, u32)| {
+            let address = b.offset(address, self.size * i64::from(index));
+            b.splat(self.mark(b.load(self.element, address)), self.width)
         };
-        self.unless_idle(transfer, idle, |emitter| emitter.gather(moved, transfer))
+        self.bundle.members.iter().map(member).collect()
     }
 
-    /// Takes what `load_strip` gives out of `period` elements for each lane.
-    fn arrange(&self, moved: Moved, memory: Val, period: u32) -> Vec<Val> {
-        let (b, span) = (self.b, moved.bundle.span());
-        if self.packs.holding(moved.bundle.leader).is_some() {
-            let places = (0..self.packet.width * span).map(|at| at / span * period + at % span);
-            return vec![b.permute(memory, places)];
+    /// Gives `period` elements for each lane.
+    fn vector(&self, first: Val, period: u32, masking: Masking, active: Val) -> Val {
+        let (b, masks, width, span) = (self.b, self.masks, self.width, self.span);
+        let plain = |start: Val| {
+            // The last lane's elements end the access.
+            let length = (width - 1) * period + span;
+            let memory = self.mark(b.load(self.element.vector(length), start));
+            b.permute(memory, (0..width * period).map(|at| at.min(length - 1)))
+        };
+        match masking {
+            Masking::None | Masking::Margin => plain(first),
+            Masking::Sink => plain(masks.address_or_sink(&[active], first)),
+            Masking::Instruction => {
+                let lane = |at: u32| if at % period < span { at / period } else { width };
+                let wanted = b.shuffle(active, active.ty().zero(), (0..width * period).map(lane));
+                let ty = self.element.vector(width * period);
+                let args = [first, masks.truths(wanted), ty.zero()];
+                let call = b.intrinsic("llvm.masked.load", &[ty, first.ty()], &args);
+                b.align_argument(call, 0, 1);
+                call
+            }
+            Masking::Emulated => {
+                // Within the page of an active lane, the others can be read too.
+                let place =
+                    b.binary_with(Opcode::LLVMAnd, b.reinterpret(first, b.int(64)), PAGE - 1);
+                let last_safe = PAGE - self.size as u64 * u64::from(width);
+                let in_one_page = b.compare_with(IntPredicate::LLVMIntULE, place, last_safe);
+                let by_lane = || {
+                    self.copy_lanes(masks.sink, first, active);
+                    vec![plain(masks.sink)]
+                };
+                b.either(
+                    in_one_page,
+                    || vec![plain(masks.address_or_sink(&[active], first))],
+                    by_lane,
+                )[0]
+            }
         }
-        let elements = deinterleave(b, memory, period);
-        moved.bundle.members.iter().map(|member| elements[member.1 as usize]).collect()
     }
 
-    fn gather(&self, moved: Moved, transfer: Transfer) -> Vec<Val> {
-        let (b, cpu, width, span) = (self.b, self.unit.cpu, self.packet.width, moved.bundle.span());
-        if cpu.has_gathers() && self.suits_indexed_access(moved, transfer) {
-            let (ty, pointers) = (moved.element.vector(width), self.pointers(transfer.addresses));
-            let active = self.truths(transfer.active.unwrap_or(self.mask_type().ones()));
-            let call = b.intrinsic(
-                "llvm.masked.gather",
-                &[ty, pointers.ty()],
-                &[pointers, active, ty.zero()],
-            );
-            b.align_argument(call, 0, 1);
-            return moved.for_all(call);
-        }
-        let addresses = self.lane_addresses(transfer.addresses, transfer.active).into_iter();
+    fn by_lane(&self, addresses: &[Val]) -> Vec<Val> {
+        let (b, span) = (self.b, self.span);
         if span == 1 {
             let lanes: Vec<Val> =
-                addresses.map(|address| moved.mark(b.load(moved.element, address))).collect();
-            return moved.for_all(b.vector_of(&lanes));
+                addresses.iter().map(|&address| self.mark(b.load(self.element, address))).collect();
+            return self.arrange(b.vector_of(&lanes), 1);
         }
         let period = span.next_power_of_two();
-        let load = |address| {
-            let elements = b.load(moved.element.vector(span), address);
+        let load = |&address: &Val| {
+            let elements = b.load(self.element.vector(span), address);
             b.permute(elements, (0..period).map(|at| at.min(span - 1)))
         };
-        self.arrange(moved, b.concatenate(&addresses.map(load).collect::<Vec<_>>()), period)
-    }
-
-    /// Reads the elements for which `wanted` is true, and no others.
-    fn load_where(&self, moved: Moved, first: Val, wanted: Val) -> Val {
-        let (b, ty) = (self.b, wanted.ty().with_element(moved.element));
-        let call = b.intrinsic("llvm.masked.load", &[ty, first.ty()], &[first, wanted, ty.zero()]);
-        b.align_argument(call, 0, 1);
-        call
-    }
-
-    fn masked_load(&mut self, moved: Moved, first: Val, active: Val) -> Val {
-        let (b, ty) = (self.b, moved.element.vector(self.packet.width));
-        if self.unit.cpu.has_masked_access(8 * moved.size as u32) {
-            return self.load_where(moved, first, self.truths(active));
-        }
-        let by_lane = |emitter: &mut Self| {
-            emitter.copy_lanes(moved.element, emitter.sink, first, active);
-            vec![b.load(ty, emitter.sink)]
-        };
-        // Within the page of an active lane, the others can be read too.
-        let place = b.binary_with(Opcode::LLVMAnd, b.reinterpret(first, b.int(64)), PAGE - 1);
-        let last_safe = PAGE - moved.size as u64 * u64::from(self.packet.width);
-        let in_one_page = b.compare_with(IntPredicate::LLVMIntULE, place, last_safe);
-        let start = self.address_or_sink(&[active], first);
-        b.either(self, in_one_page, |_| vec![b.load(ty, start)], by_lane)[0]
-    }
-
-    pub(super) fn copy_lanes(&self, element: Ty, to: Val, from: Val, active: Val) {
-        let b = self.b;
-        self.for_each_bit(self.bits(active), |lane| {
-            b.store(b.element(element, to, lane), b.load(element, b.element(element, from, lane)));
-        });
+        self.arrange(b.concatenate(&addresses.iter().map(load).collect::<Vec<_>>()), period)
     }
 }

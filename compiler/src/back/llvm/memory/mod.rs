@@ -1,66 +1,64 @@
-//! Loads and stores.
-//!
-//! No idle lane writes to shared memory, and none reads a page that no active lane reads: a buffer
-//! may end at the end of a page. The thread's own blocks have margins, so there a masked load is
-//! a plain one, and a masked store writes back what it found.
+//! Loads and stores, by the methods of `plan::access`.
 
+pub mod addresses;
 mod loads;
-pub mod prefetch;
+mod prefetch;
 mod stores;
+pub mod uniform;
 
-use ferrocl_abi::frame::BLOCK_MARGIN;
-use ferrocl_abi::protocol::RemarkKind;
-use smallvec::smallvec;
+use cranelift_codegen::entity::SecondaryMap;
 
-use super::addresses::Addresses;
-use super::emitter::{Emitter, Held, SINK_BYTES};
-use super::masks::Mask;
-use crate::analysis::Stride;
+use super::arithmetic::llvm_type;
+use super::masks::{Mask, Masks};
+use super::values::Values;
 use crate::analysis::bundles::Bundle;
 use crate::ir::*;
-use crate::llvm::{Opcode, Ty, Val};
+use crate::llvm::{Builder, Opcode, Ty, Val};
+use crate::plan::access::{AccessPlan, Method};
+use crate::plan::prefetch::Prefetch;
+use crate::plan::{self, Plan};
+use addresses::Addresses;
 
-/// One strip of a bundle.
-#[derive(Clone, Copy)]
-struct Transfer {
-    strip: u32,
-    addresses: Addresses,
-    active: Option<Val>,
-    /// Whether some lane of the row is active, and a known stride away.
-    near_active_lane: bool,
+/// Emits the bundles of one function.
+pub struct Memory {
+    prefetches: SecondaryMap<Value, Option<Prefetch>>,
 }
 
-/// What all the strips of a bundle have in common.
-#[derive(Clone, Copy)]
-struct Moved<'b> {
-    bundle: &'b Bundle,
-    access: Access,
-    element: Ty,
-    size: i64,
-    /// Vectors of other types are not laid out as arrays are.
-    is_native: bool,
-    location: Location,
+impl Memory {
+    pub fn new(plan: &Plan) -> Self {
+        Self { prefetches: plan::prefetch::plan(plan) }
+    }
+
+    /// Moves `bundle`, which stands in `block`, and defines what it loads.
+    pub fn bundle(&self, values: &mut Values, block: Block, bundle: &Bundle, mask: &Mask) {
+        let (b, masks, plan) = (values.b, values.masks, values.plan);
+        let mover = Mover::new(values, bundle, mask);
+        let strips = mover.strips(mask);
+        if let Some(prefetch) = self.prefetches[bundle.leader].filter(|_| mask.is_full()) {
+            let rows = strips.iter().step_by(plan.packet.strips as usize);
+            prefetch::emit(
+                b,
+                prefetch,
+                &rows.map(|row| row.addresses.of_lane(masks, 0)).collect::<Vec<_>>(),
+            );
+        }
+        let loaded = mover.run(plan.access(block, bundle, !mask.is_full()), &strips);
+        if let Some(pack) = plan.packs.holding(bundle.leader) {
+            return values.define_pack(pack, loaded.into());
+        }
+        for (index, &(member, _)) in bundle.members.iter().enumerate().take(loaded.len()) {
+            let ty = values.scalar_type(member).vector(plan.packet.width);
+            let strips = loaded.iter().skip(index).step_by(bundle.members.len());
+            values.define(
+                member,
+                strips.map(|&strip| masks.hold(b.reinterpret(strip, ty))).collect(),
+            );
+        }
+    }
 }
 
-impl Moved<'_> {
-    fn mark(&self, access: Val) -> Val {
-        mark(access, self.access)
-    }
-
-    /// The members of a bundle of one element all have the same value.
-    fn for_all(&self, loaded: Val) -> Vec<Val> {
-        vec![loaded; self.bundle.members.len()]
-    }
-
-    /// The elements from one lane to the next, if that is few enough to move all in between.
-    fn period(&self, stride: i64) -> Option<u32> {
-        let reach = 32.max(2 * self.size * i64::from(self.bundle.span()));
-        let fits = self.is_native && stride % self.size == 0 && (1..=reach).contains(&stride);
-        fits.then(|| (stride / self.size) as u32).filter(|&period| period <= 16)
-    }
-}
-
-fn mark(inst: Val, access: Access) -> Val {
+/// Gives an LLVM load or store what `access` knows of it.
+pub fn mark(inst: Val, access: Access) -> Val {
     inst.set_volatile(access.volatile);
     if access.space == Space::Constant
         && !access.volatile
@@ -77,184 +75,115 @@ fn through_sink(access: Access) -> Access {
     Access { space, ..access }
 }
 
-/// Accesses whose address is the same throughout a row.
-impl Emitter<'_> {
-    fn row_address(&self, pointer: Value, row: u32, mask: &Mask) -> Val {
-        let row_masks = mask.strips.chunks(self.packet.strips as usize).nth(row as usize);
-        self.address_or_sink(row_masks.unwrap_or_default(), self.scalar(pointer, row))
-    }
-
-    pub fn uniform_load(&self, load: Value, access: Access, mask: &Mask) -> Held {
-        let (pointer, ty) = (self.function[load].args[0], self.unit.ty(self.function[load].ty));
-        if self.shapes[pointer].is_uniform() || mask.is_full() {
-            let rows = self.parts(self.shapes[pointer]);
-            return rows
-                .map(|row| mark(self.b.load(ty, self.scalar(pointer, row)), access))
-                .collect();
-        }
-        (0..self.packet.rows)
-            .map(|row| {
-                mark(self.b.load(ty, self.row_address(pointer, row, mask)), through_sink(access))
-            })
-            .collect()
-    }
-
-    pub fn uniform_store(&mut self, store: Value, access: Access, mask: &Mask) -> Held {
-        let (b, args) = (self.b, &self.function[store].args);
-        if self.shapes[args[0]].is_uniform() {
-            return smallvec![mark(
-                b.store(self.scalar(args[0], 0), self.any_lane(args[1], mask)),
-                access
-            )];
-        }
-        if self.shapes[args[1]].known() != Some(0) {
-            return self.each_lane(store, mask, |args| mark(b.store(args[0], args[1]), access));
-        }
-        let row = |row| {
-            mark(b.store(self.row_address(args[0], row, mask), self.scalar(args[1], row)), access)
-        };
-        (0..self.packet.rows).map(row).collect()
-    }
+/// One strip of a bundle.
+#[derive(Clone, Copy)]
+struct Strip {
+    index: u32,
+    addresses: Addresses,
+    active: Option<Val>,
 }
 
-/// Accesses whose address differs within a row.
-impl Emitter<'_> {
-    pub fn bundle(&mut self, bundle: &Bundle, mask: &Mask) {
-        let (b, leader) = (self.b, &self.function[bundle.leader]);
-        let (pointer, ty) = (leader.args[0], self.function.accessed_type(bundle.leader));
-        let (Op::Load(access) | Op::Store(access)) = leader.op else { return };
-        let is_store = matches!(leader.op, Op::Store(_));
-        let access = if mask.is_full() { access } else { through_sink(access) };
-        let element = self.unit.ty(if ty == Type::Ptr { I64 } else { ty });
-        let (size, is_native) = (ty.bytes().into(), ty.is_native());
-        let moved = Moved { bundle, access, element, size, is_native, location: leader.location };
+/// Moves one bundle.
+struct Mover<'a> {
+    b: &'a Builder<'a>,
+    masks: Masks<'a>,
+    values: &'a Values<'a>,
+    bundle: &'a Bundle,
+    access: Access,
+    is_store: bool,
+    element: Ty,
+    /// The bytes of an element, and the elements from a lane's first to its last.
+    size: i64,
+    span: u32,
+    width: u32,
+}
 
-        let shape = self.shapes[pointer];
-        let all_rows = is_store || shape.rows_differ;
-        let transfer = |strip| Transfer {
-            strip,
-            addresses: self.addresses(pointer, -size * i64::from(bundle.leader_element()), strip),
-            active: if all_rows { mask.strip(strip) } else { self.in_any_row(mask, strip) },
-            near_active_lane: shape.known().is_some()
-                && (self.packet.rows == 1 || !shape.rows_differ),
-        };
-        let strips = if all_rows { self.strips() } else { 0..self.packet.strips };
-        let transfers: Vec<Transfer> = strips.map(transfer).collect();
-        if mask.is_full() && access.space == Space::Shared {
-            self.prefetch(&transfers, is_store);
-        }
-        let run = |emitter: &mut Self, transfers: &[Transfer]| -> Vec<Val> {
-            let each = |&transfer: &Transfer| match is_store {
-                true => {
-                    emitter.store_strip(moved, transfer);
-                    Vec::new()
-                }
-                false => emitter.load_strip(moved, transfer),
-            };
-            transfers.iter().flat_map(each).collect()
-        };
-        let loaded = match self.check_stride(moved, shape.stride, &transfers, is_store) {
-            None => run(self, &transfers),
-            Some((holds, strided)) => {
-                let said = self.remarks.len();
-                let loaded = b.either(self, holds, |e| run(e, &strided), |e| run(e, &transfers));
-                self.remarks.truncate(said);
-                self.remark(moved.location, RemarkKind::CheckedAccess);
-                loaded
-            }
-        };
-        if let Some(pack) = self.packs.holding(bundle.leader) {
-            return self.define_pack(pack, loaded.into());
-        }
-        for (index, &(member, _)) in bundle.members.iter().enumerate().filter(|_| !is_store) {
-            let ty = self.unit.ty(self.function[member].ty).vector(self.packet.width);
-            let strips = loaded.iter().skip(index).step_by(bundle.members.len());
-            self.values[member] =
-                strips.map(|&strip| self.hold(b.reinterpret(strip, ty))).collect();
+impl<'a> Mover<'a> {
+    fn new(values: &'a Values, bundle: &'a Bundle, mask: &Mask) -> Self {
+        let (b, function) = (values.b, values.plan.function);
+        let (op, ty) = (function[bundle.leader].op, function.accessed_type(bundle.leader));
+        let access = op.access().expect("a bundle is made of accesses");
+        Self {
+            b,
+            masks: values.masks,
+            values,
+            bundle,
+            access: if mask.is_full() { access } else { through_sink(access) },
+            is_store: matches!(op, Op::Store(_)),
+            element: llvm_type(b, if ty == Type::Ptr { I64 } else { ty }),
+            size: ty.bytes().into(),
+            span: bundle.span(),
+            width: values.plan.packet.width,
         }
     }
 
-    /// A test for the likely stride, and the transfers that are right if it holds.
-    fn check_stride(
-        &self,
-        moved: Moved,
-        stride: Stride,
-        transfers: &[Transfer],
-        is_store: bool,
-    ) -> Option<(Val, Vec<Transfer>)> {
-        let Stride::Likely(stride) = stride else { return None };
-        let pays = match is_store {
-            true => moved.period(stride) == Some(moved.bundle.span()),
-            false => moved.period(stride).is_some() || stride == 0 || stride == -moved.size,
+    /// Rows that load from the same addresses share their strips.
+    fn strips(&self, mask: &Mask) -> Vec<Strip> {
+        let plan = self.values.plan;
+        let pointer = plan.function[self.bundle.leader].args[0];
+        let all_rows = self.is_store || plan.shapes[pointer].rows_differ;
+        let shift = -self.size * i64::from(self.bundle.leader_element());
+        let strip = |index| Strip {
+            index,
+            addresses: Addresses::of(self.values, pointer, shift, index),
+            active: if all_rows { mask.strip(index) } else { self.masks.in_any_row(mask, index) },
         };
-        let test = |transfer: &Transfer| {
-            let follows = self.follows_stride(transfer.addresses, stride)?;
-            Some(
-                transfer
-                    .active
-                    .map_or(follows, |m| self.b.binary(Opcode::LLVMOr, follows, self.b.not(m))),
-            )
+        if all_rows { plan.packet.all_strips() } else { 0..plan.packet.strips }.map(strip).collect()
+    }
+
+    /// Gives what `load` gives for each strip, in order.
+    fn run(&self, plan: AccessPlan, strips: &[Strip]) -> Vec<Val> {
+        let b = self.b;
+        let by =
+            |method: Method| strips.iter().flat_map(|&strip| self.strip(method, strip)).collect();
+        let Some((stride, fast)) = plan.guess else { return by(plan.method) };
+        let test = |strip: &Strip| {
+            let follows = strip.addresses.follow_stride(self.masks, stride);
+            strip.active.map_or(follows, |active| b.binary(Opcode::LLVMOr, follows, b.not(active)))
         };
-        let tests: Vec<Val> =
-            transfers.iter().map(|t| test(t).filter(|_| pays)).collect::<Option<_>>()?;
-        let strided = transfers.iter().map(|&transfer| {
-            let first = self.lane_address(transfer.addresses, 0);
-            Transfer { addresses: Addresses::Strided { first, stride }, ..transfer }
+        let holds = self.masks.all(&strips.iter().map(test).collect::<Vec<_>>());
+        b.either(holds, || by(fast), || by(plan.method))
+    }
+
+    fn strip(&self, method: Method, strip: Strip) -> Vec<Val> {
+        let moves = || match self.is_store {
+            true => {
+                self.store(method, strip);
+                Vec::new()
+            }
+            false => self.load(method, strip),
+        };
+        let is_slow = matches!(method, Method::Indexed | Method::ByLane);
+        match strip.active.filter(|_| is_slow && self.values.plan.packet.all_strips().len() > 1) {
+            // A strip with no active lane is spared a slow access.
+            Some(active) => self.b.either(self.masks.any(&[active]), moves, || self.nothing()),
+            None => moves(),
+        }
+    }
+
+    /// What an idle strip gives.
+    fn nothing(&self) -> Vec<Val> {
+        match self.values.plan.packs.holding(self.bundle.leader) {
+            _ if self.is_store => Vec::new(),
+            Some(_) => vec![self.element.vector(self.width * self.span).zero()],
+            None => vec![self.element.vector(self.width).zero(); self.bundle.members.len()],
+        }
+    }
+
+    fn mark(&self, inst: Val) -> Val {
+        mark(inst, self.access)
+    }
+
+    /// The address of the last lane, where lanes go backwards.
+    fn reversed_start(&self, first: Val) -> Val {
+        self.b.offset(first, -self.size * i64::from(self.width - 1))
+    }
+
+    /// Copies the element of each active lane.
+    fn copy_lanes(&self, to: Val, from: Val, active: Val) {
+        let (b, element) = (self.b, self.element);
+        self.masks.for_each_bit(self.masks.bits(active), |lane| {
+            b.store(b.element(element, to, lane), b.load(element, b.element(element, from, lane)));
         });
-        Some((self.all(&tests), strided.collect()))
-    }
-
-    /// An address from which the whole strip may be moved regardless of the mask, if there is one.
-    fn unmasked(&self, moved: Moved, transfer: Transfer, start: Val, stride: i64) -> Option<Val> {
-        let Some(active) = transfer.active else { return Some(start) };
-        let reach = |lanes: u32| stride.unsigned_abs() * u64::from(lanes);
-        if moved.access.space != Space::Owned || reach(self.packet.width) > SINK_BYTES.into() {
-            return None;
-        }
-        let in_margin =
-            transfer.near_active_lane && reach(self.packet.columns()) <= BLOCK_MARGIN as u64;
-        Some(if in_margin { start } else { self.address_or_sink(&[active], start) })
-    }
-
-    /// Which of `period` elements for each lane belong to the bundle, and to an active lane.
-    fn accessed_elements(&self, moved: Moved, active: Val, period: u32) -> Val {
-        let (width, span) = (self.packet.width, moved.bundle.span());
-        let truths = self.truths(active);
-        let lane = |at: u32| if at % period < span { at / period } else { width };
-        self.b.shuffle(truths, truths.ty().zero(), (0..width * period).map(lane))
-    }
-
-    /// Spares a strip with no active lane a slow access, and gives `idle` for it.
-    fn unless_idle(
-        &mut self,
-        transfer: Transfer,
-        idle: Vec<Val>,
-        access: impl FnOnce(&mut Self) -> Vec<Val>,
-    ) -> Vec<Val> {
-        match transfer.active.filter(|_| self.strips().len() > 1) {
-            Some(active) => {
-                let (b, is_needed) = (self.b, self.any(&[active]));
-                b.either(self, is_needed, access, |_| idle)
-            }
-            None => access(self),
-        }
-    }
-
-    /// Keeps quiet about an access that is slow only in a packet with idle lanes.
-    fn remark_on(&mut self, moved: Moved, transfer: Transfer, kind: RemarkKind) {
-        let is_dense = |stride: i64| moved.period(stride.abs()) == Some(moved.bundle.span());
-        if !matches!(transfer.addresses, Addresses::Strided { stride, .. } if is_dense(stride)) {
-            self.remark(moved.location, kind);
-        }
-    }
-
-    /// Whether a gather or a scatter instruction can serve, and beats one access for each lane.
-    fn suits_indexed_access(&self, moved: Moved, transfer: Transfer) -> bool {
-        let is_masked = transfer.active.is_some();
-        let pays = match transfer.addresses {
-            Addresses::Strided { stride, .. } => is_masked && stride.unsigned_abs() < 1 << 24,
-            _ => is_masked || self.unit.cpu.fast_gathers,
-        };
-        pays && moved.is_native && moved.size >= 4 && moved.bundle.span() == 1
     }
 }

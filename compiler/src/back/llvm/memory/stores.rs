@@ -1,126 +1,102 @@
 //! Stores one strip of a bundle.
 
-use ferrocl_abi::protocol::RemarkKind;
-use ferrocl_abi::target::Variant;
-
-use super::{Moved, Transfer};
-use crate::back::llvm::addresses::Addresses;
-use crate::back::llvm::emitter::Emitter;
+use super::{Mover, Strip};
 use crate::llvm::{IntPredicate, Opcode, Val};
+use crate::plan::access::{Masking, Method};
 
-impl Emitter<'_> {
-    pub(super) fn store_strip(&mut self, moved: Moved, transfer: Transfer) {
-        let (b, width, span) = (self.b, self.packet.width, moved.bundle.span());
-        let values = moved.bundle.stored_values(self.function);
-        let memory = self.in_memory_order(&values, transfer.strip);
-        let mut memory = b.reinterpret(memory, moved.element.vector(width * span));
-        match (transfer.addresses, transfer.active) {
-            (Addresses::Strided { first, stride }, active)
-                if moved.period(stride) == Some(span) =>
-            {
-                if let Some(start) = self.unmasked(moved, transfer, first, stride) {
-                    if let Some(active) = active {
-                        memory =
-                            b.select(self.spread(active, span), memory, b.load(memory.ty(), start));
-                    }
-                    return self.plain_store(moved, start, memory);
-                }
-                if let (1, Some(active)) = (span, active) {
-                    return self.masked_store(moved, first, memory, active);
-                }
-                if let Some(active) = active.filter(|_| self.unit.cpu.has_mask_registers()) {
-                    return self.store_where(first, memory, self.spread(active, span));
+impl Mover<'_> {
+    pub(super) fn store(&self, method: Method, strip: Strip) {
+        let (b, masks, width, span) = (self.b, self.masks, self.width, self.span);
+        let stored = self.bundle.stored_values(self.values.plan.function);
+        let memory = self.values.in_memory_order(&stored, strip.index);
+        let memory = b.reinterpret(memory, self.element.vector(width * span));
+        let first = || strip.addresses.of_lane(masks, 0);
+        let active = strip.active.unwrap_or(masks.ty.ones());
+        match method {
+            Method::Broadcast => unreachable!("no store is a broadcast"),
+            Method::Vector { masking, .. } => self.store_vector(first(), memory, masking, active),
+            Method::Reversed => {
+                _ = self.mark(
+                    b.store(self.reversed_start(first()), b.permute(memory, (0..width).rev())),
+                )
+            }
+            Method::Indexed => {
+                let pointers = strip.addresses.pointers(masks);
+                let call = b.intrinsic(
+                    "llvm.masked.scatter",
+                    &[memory.ty(), pointers.ty()],
+                    &[memory, pointers, active],
+                );
+                b.align_argument(call, 1, 1);
+            }
+            Method::ByLane => {
+                for (lane, address) in (0..).zip(strip.addresses.of_lanes(masks, strip.active)) {
+                    let own = match span {
+                        1 => b.extract(memory, b.i32(lane)),
+                        _ => b.permute(memory, lane * span..(lane + 1) * span),
+                    };
+                    self.mark(b.store(address, own));
                 }
             }
-            (Addresses::Strided { first, stride }, None)
-                if moved.is_native && stride == -moved.size =>
-            {
-                let last = b.offset(first, stride * i64::from(width - 1));
-                moved.mark(b.store(last, b.permute(memory, (0..width).rev())));
-                return;
+            Method::LaneLoop => {
+                let (slot, own) = (b.stack_slot(memory.ty()), self.element.array(span.into()));
+                b.store(slot, memory);
+                strip.addresses.for_each_lane(masks, strip.active, |lane, address| {
+                    self.mark(b.store(
+                        address,
+                        b.load(self.element.vector(span), b.element(own, slot, lane)),
+                    ));
+                });
             }
-            _ => {}
         }
-        self.remark_on(moved, transfer, RemarkKind::Scatter);
-        self.unless_idle(transfer, Vec::new(), |emitter| {
-            emitter.scatter(moved, transfer, memory);
-            Vec::new()
-        });
     }
 
-    fn plain_store(&mut self, moved: Moved, start: Val, memory: Val) {
-        let (b, register) = (self.b, self.unit.cpu.variant.vector_bits() / 8);
-        let bytes = moved.size as u32 * moved.bundle.span() * self.packet.width;
-        let store = |_: &mut Self| {
-            moved.mark(b.store(start, memory));
-            Vec::new()
+    fn store_vector(&self, first: Val, memory: Val, masking: Masking, active: Val) {
+        let (b, masks) = (self.b, self.masks);
+        let blend = |start: Val| {
+            let blended =
+                b.select(masks.spread(active, self.span), memory, b.load(memory.ty(), start));
+            self.mark(b.store(start, blended));
         };
-        if !(moved.access.streaming && self.streams() && bytes.is_multiple_of(register)) {
-            store(self);
-            return;
+        let masked = || match masking {
+            Masking::Instruction => {
+                let args = [memory, first, masks.spread(active, self.span)];
+                b.align_argument(
+                    b.intrinsic("llvm.masked.store", &[memory.ty(), first.ty()], &args),
+                    1,
+                    1,
+                );
+            }
+            _ => {
+                b.store(masks.sink, memory);
+                self.copy_lanes(first, masks.sink, active);
+            }
+        };
+        match masking {
+            Masking::None
+                if self.values.plan.streams(self.access, self.span * self.size as u32) =>
+            {
+                self.stream(first, memory)
+            }
+            Masking::None => _ = self.mark(b.store(first, memory)),
+            Masking::Margin => blend(first),
+            Masking::Sink => blend(masks.address_or_sink(&[active], first)),
+            _ if self.values.plan.cpu.has_mask_registers() => masked(),
+            // Masked stores are microcoded on AMD's cores, even with a full mask.
+            _ => b.if_else(masks.all(&[active]), || _ = self.mark(b.store(first, memory)), masked),
         }
-        let stream = |_: &mut Self| {
-            b.store(start, memory).bypass_caches(register);
-            Vec::new()
-        };
+    }
+
+    /// Bypasses the caches, where the address allows it.
+    fn stream(&self, start: Val, memory: Val) {
+        let (b, register) = (self.b, self.values.plan.cpu.variant.vector_bits() / 8);
         let misalignment =
             b.binary_with(Opcode::LLVMAnd, b.reinterpret(start, b.int(64)), (register - 1).into());
-        b.either(self, b.compare_with(IntPredicate::LLVMIntEQ, misalignment, 0), stream, store);
-    }
-
-    /// Whether stores that are marked as streaming may bypass the caches.
-    pub fn streams(&self) -> bool {
-        self.unit.cpu.variant != Variant::Neon && self.packet.rows == 1 && self.packet.lanes() > 1
-    }
-
-    /// Writes the elements for which `wanted` is true, and no others.
-    fn store_where(&self, first: Val, vector: Val, wanted: Val) {
-        let types = [vector.ty(), first.ty()];
-        let call = self.b.intrinsic("llvm.masked.store", &types, &[vector, first, wanted]);
-        self.b.align_argument(call, 1, 1);
-    }
-
-    fn masked_store(&mut self, moved: Moved, first: Val, vector: Val, active: Val) {
-        let (b, cpu) = (self.b, self.unit.cpu);
-        let masked = |emitter: &mut Self| {
-            if cpu.has_masked_access(8 * moved.size as u32) {
-                emitter.store_where(first, vector, emitter.truths(active));
-            } else {
-                b.store(emitter.sink, vector);
-                emitter.copy_lanes(moved.element, first, emitter.sink, active);
-            }
-            Vec::new()
-        };
-        if cpu.has_mask_registers() {
-            masked(self);
-            return;
-        }
-        // Masked stores are microcoded on AMD's cores, even with a full mask.
-        let plain = |_: &mut Self| {
-            b.store(first, vector);
-            Vec::new()
-        };
-        let is_full = self.all(&[active]);
-        b.either(self, is_full, plain, masked);
-    }
-
-    fn scatter(&self, moved: Moved, transfer: Transfer, memory: Val) {
-        let (b, span) = (self.b, moved.bundle.span());
-        if self.unit.cpu.has_mask_registers() && self.suits_indexed_access(moved, transfer) {
-            let pointers = self.pointers(transfer.addresses);
-            let args = [memory, pointers, transfer.active.unwrap_or(self.mask_type().ones())];
-            return b.align_argument(
-                b.intrinsic("llvm.masked.scatter", &[memory.ty(), pointers.ty()], &args),
-                1,
-                1,
-            );
-        }
-        for (lane, address) in (0..).zip(self.lane_addresses(transfer.addresses, transfer.active)) {
-            let own = match span {
-                1 => b.extract(memory, b.i32(lane)),
-                _ => b.permute(memory, lane * span..(lane + 1) * span),
-            };
-            moved.mark(b.store(address, own));
-        }
+        let is_aligned = b.compare_with(IntPredicate::LLVMIntEQ, misalignment, 0);
+        b.if_else(
+            is_aligned,
+            || b.store(start, memory).bypass_caches(register),
+            || _ = b.store(start, memory),
+        );
     }
 }
