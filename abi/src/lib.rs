@@ -9,6 +9,7 @@ pub mod options;
 pub mod protocol;
 pub mod signature;
 pub mod specialization;
+pub mod spirv;
 pub mod target;
 
 /// The major and minor version of the LLVM that the compiler is built on.

@@ -16,7 +16,6 @@ const SHARED_FLAGS: [&str; 8] = [
     "-w",
 ];
 const COMPILER_FLAGS: [&str; 8] = [
-    "-Werror",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
     "-cl-mad-enable",
@@ -24,10 +23,12 @@ const COMPILER_FLAGS: [&str; 8] = [
     "-cl-single-precision-constant",
     "-cl-strict-aliasing",
     "-cl-uniform-work-group-size",
+    "-gline-tables-only",
 ];
 const LANGUAGES: [&str; 9] =
     ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++", "CLC++1.0", "CLC++2021"];
 
+/// The linker's option that makes a library and no executable.
 pub const CREATE_LIBRARY: &str = "-create-library";
 const ENABLE_LINK_OPTIONS: &str = "-enable-link-options";
 
@@ -38,22 +39,31 @@ pub struct BuildOptions {
     pub flags: Vec<String>,
 }
 
+/// Why an option string is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OptionError {
+    /// The compiler has no such option.
     #[error("`{0}` is not an OpenCL compiler option")]
     NotForCompiler(String),
+    /// The linker has no such option.
     #[error("`{0}` is not an OpenCL linker option")]
     NotForLinker(String),
+    /// `-D` or `-I` is the last word.
     #[error("`{0}` needs a value")]
     MissingValue(String),
+    /// What follows `-D` cannot be a macro's name.
     #[error("`-D {0}` does not start with the name of a macro")]
     MacroName(String),
+    /// `-cl-std` names an unknown language.
     #[error("`-cl-std={0}` names none of the languages {known}", known = LANGUAGES.join(", "))]
     Language(String),
+    /// `-enable-link-options` is given for an executable.
     #[error("`{ENABLE_LINK_OPTIONS}` needs `{CREATE_LIBRARY}`")]
     LinkOptionsWithoutLibrary,
+    /// The string ends inside quotes.
     #[error("a quotation mark in the options is not closed")]
     OpenQuote,
+    /// The string is not UTF-8.
     #[error("the options are not UTF-8")]
     Encoding,
 }
@@ -92,6 +102,7 @@ impl BuildOptions {
         Ok(options)
     }
 
+    /// Returns true if exactly this option was given.
     pub fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|given| given == flag)
     }
@@ -108,6 +119,13 @@ fn split(text: &[u8]) -> Result<Vec<String>, OptionError> {
     Ok(words.into_iter().map(respelled).collect())
 }
 
+/// Returns true for a flag in the form of Clang's `-W` options. Only Clang knows all their names.
+pub fn is_warning_option(flag: &str) -> bool {
+    let is_name =
+        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-+=#".contains(c));
+    flag.strip_prefix("-W").is_some_and(is_name)
+}
+
 fn check_compiler_flag(flag: &str) -> Result<(), OptionError> {
     if let Some(definition) = flag.strip_prefix("-D") {
         let named = definition.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$');
@@ -117,8 +135,10 @@ fn check_compiler_flag(flag: &str) -> Result<(), OptionError> {
         let known = LANGUAGES.contains(&language);
         return known.then_some(()).ok_or_else(|| OptionError::Language(language.into()));
     }
-    let known =
-        flag.starts_with("-I") || SHARED_FLAGS.contains(&flag) || COMPILER_FLAGS.contains(&flag);
+    let known = is_warning_option(flag)
+        || flag.starts_with("-I")
+        || SHARED_FLAGS.contains(&flag)
+        || COMPILER_FLAGS.contains(&flag);
     known.then_some(()).ok_or_else(|| OptionError::NotForCompiler(flag.into()))
 }
 
@@ -156,6 +176,7 @@ mod tests {
         use OptionError::*;
         let refusal = |text: &str| BuildOptions::parse(text).unwrap_err();
         assert_eq!(refusal("-w -load x.so"), NotForCompiler("-load".into()));
+        assert_eq!(refusal("-Wall -Wl,-z"), NotForCompiler("-Wl,-z".into()));
         assert_eq!(refusal("-create-library"), NotForCompiler("-create-library".into()));
         assert_eq!(refusal("-cl-std=CL9"), Language("CL9".into()));
         assert_eq!(refusal("-w -D"), MissingValue("-D".into()));

@@ -12,6 +12,7 @@
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Sema/Sema.h"
 #include "clang/Serialization/PCHContainerOperations.h"
 #include "llvm/IR/Module.h"
 
@@ -60,6 +61,25 @@ struct ClockWatcher final : PPCallbacks {
     }
 };
 
+// Clang warns of the pragma of an extension that it does not know, that needs no pragma, or that it
+// expects only in a later language. This admits each of the device's just before Clang looks it up.
+struct ExtensionAdmitter final : PPCallbacks {
+    CompilerInstance &clang;
+
+    explicit ExtensionAdmitter(CompilerInstance &clang) : clang(clang) {}
+    void PragmaOpenCLExtension(SourceLocation, const IdentifierInfo *name, SourceLocation,
+                               unsigned) override {
+        if (!clang.getTarget().getSupportedOpenCLOpts().lookup(name->getName()))
+            return;
+        // No method lowers an extension's first version. The table is the class's only member.
+        using Table = OpenCLOptions::OpenCLOptionInfoMap;
+        static_assert(sizeof(OpenCLOptions) == sizeof(Table));
+        auto &entry = reinterpret_cast<Table &>(clang.getSema().getOpenCLOptions())[name->getName()];
+        entry.WithPragma = entry.Supported = true;
+        entry.Avail = 100;
+    }
+};
+
 struct EmitModule final : ASTFrontendAction {
     llvm::LLVMContext &context;
     CodeGenerator *generator = nullptr;
@@ -72,6 +92,7 @@ struct EmitModule final : ASTFrontendAction {
                                                    StringRef name) override {
         hideArchitecture(clang);
         clang.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(readsClock));
+        clang.getPreprocessor().addPPCallbacks(std::make_unique<ExtensionAdmitter>(clang));
         std::unique_ptr<CodeGenerator> owned = CreateLLVMCodeGen(clang, name, context);
         generator = owned.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
@@ -100,7 +121,7 @@ struct PragmaWatcher final : PPCallbacks {
         StringRef line(start, strcspn(start, "\n"));
         StringRef pragma = line.split("pragma").second.ltrim();
         mayForget |= !pragma.starts_with("OPENCL") && !pragma.starts_with("once") &&
-                     !pragma.starts_with("unroll");
+                     !pragma.starts_with("unroll") && !pragma.starts_with("clang system_header");
     }
 };
 
@@ -114,6 +135,7 @@ struct PreambleWatcher final : PreambleCallbacks, DiagnosticConsumer {
         hideArchitecture(clang);
         Preprocessor &preprocessor = clang.getPreprocessor();
         preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(isUnfit));
+        preprocessor.addPPCallbacks(std::make_unique<ExtensionAdmitter>(clang));
         preprocessor.addPPCallbacks(
             std::make_unique<PragmaWatcher>(clang.getSourceManager(), isUnfit));
     }
@@ -136,6 +158,13 @@ std::shared_ptr<CompilerInvocation> invocationOf(const Input &input, llvm::raw_o
                                   new TextDiagnosticPrinter(log, defaults));
     if (!CompilerInvocation::CreateFromArgs(*invocation, {input.arguments, input.argumentCount},
                                             diagnostics))
+        return nullptr;
+    // An unknown `-W` option is an error, even beside `-w`.
+    DiagnosticOptions warnings;
+    warnings.Warnings = invocation->getDiagnosticOpts().Warnings;
+    warnings.Warnings.insert(warnings.Warnings.begin(), "error=unknown-warning-option");
+    ProcessWarningOptions(diagnostics, warnings, *llvm::vfs::getRealFileSystem());
+    if (diagnostics.hasErrorOccurred())
         return nullptr;
     auto &inputs = invocation->getFrontendOpts().Inputs;
     inputs = {FrontendInputFile(input.name, inputs[0].getKind())};

@@ -8,6 +8,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 static bool succeeded(llvm::Error error, Sink *log) {
     if (!error)
@@ -55,6 +56,12 @@ extern "C" bool ferrocl_is_unused(LLVMValueRef global) {
     auto *value = llvm::unwrap<llvm::GlobalValue>(global);
     value->removeDeadConstantUsers();
     return value->use_empty();
+}
+
+// Replaces a direct call with its callee's body. False if LLVM cannot.
+extern "C" bool ferrocl_inline_call(LLVMValueRef call) {
+    llvm::InlineFunctionInfo info;
+    return llvm::InlineFunction(*llvm::unwrap<llvm::CallBase>(call), info).isSuccess();
 }
 
 extern "C" void ferrocl_demangle(Bytes symbol, Sink *name) {

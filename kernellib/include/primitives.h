@@ -29,9 +29,9 @@ PURE_PRIMITIVE int __ferrocl_is_private(size_t address);
 /* `service` is a `ferrocl_abi::frame::Service`. */
 PRIMITIVE long __ferrocl_host_call(uint service, const private void *data);
 
-/* Sub-groups are runs of this many linear local ids, and run in lock step. At most 32. */
+/* Sub-groups are runs of this many linear local ids, and run in lock step. At most 64. */
 PURE_PRIMITIVE uint __ferrocl_sub_group_width(void);
-/* A bit for each active lane whose `predicate` is not zero. */
+/* A bit for each of the first 32 lanes that is active and whose `predicate` is not zero. */
 PRIMITIVE uint __ferrocl_sub_group_ballot(int predicate);
 /* Orders memory among the lanes. */
 PRIMITIVE void __ferrocl_sub_group_barrier(void);

@@ -8,7 +8,6 @@ pub const OPENCL: Version = [3, 1, 0];
 pub const OPENCL_C: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0], [3, 1, 0]];
 /// What `-cl-std=CLC++` selects. `CLC++2021` works too, but has no number in this form.
 pub const CXX_FOR_OPENCL: Version = [1, 0, 0];
-pub const SPIRV: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [1, 3, 0], [1, 4, 0]];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -58,7 +57,10 @@ pub const CAPABILITIES: &[Capability] = &[
     extension(Kind::Compiler, "cl_khr_spirv_queries", [1, 0, 0]),
     extension(Kind::Compiler, "cl_khr_spirv_linkonce_odr", [1, 0, 0]),
     extension(Kind::Compiler, "cl_khr_spirv_no_integer_wrap_decoration", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_khr_spirv_extended_debug_info", [1, 0, 0]),
     extension(Kind::Compiler, "cl_ext_cxx_for_opencl", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_intel_devicelib_assert", [1, 0, 0]),
+    extension(Kind::Compiler, "cl_intel_spirv_subgroups", [1, 0, 0]),
     language("cl_khr_byte_addressable_store"),
     language("cl_khr_global_int32_base_atomics"),
     language("cl_khr_global_int32_extended_atomics"),
@@ -69,10 +71,13 @@ pub const CAPABILITIES: &[Capability] = &[
     language("cl_khr_fp16"),
     language("cl_khr_fp64"),
     language("cl_khr_3d_image_writes"),
+    language("cl_khr_async_work_group_copy_fence"),
     language("cl_khr_depth_images"),
+    language("cl_khr_extended_async_copies"),
     language("cl_khr_extended_bit_ops"),
     extension(Kind::Language, "cl_khr_integer_dot_product", [2, 0, 0]),
     language("cl_khr_kernel_clock"),
+    language("cl_khr_srgb_image_writes"),
     language("cl_khr_subgroup_ballot"),
     language("cl_khr_subgroup_clustered_reduce"),
     language("cl_khr_subgroup_extended_types"),
@@ -81,8 +86,16 @@ pub const CAPABILITIES: &[Capability] = &[
     language("cl_khr_subgroup_rotate"),
     language("cl_khr_subgroup_shuffle"),
     language("cl_khr_subgroup_shuffle_relative"),
+    language("cl_khr_work_group_uniform_arithmetic"),
     language("cl_ext_float_atomics"),
+    language("cl_intel_bfloat16_conversions"),
     language("cl_intel_required_subgroup_size"),
+    language("cl_intel_subgroup_buffer_prefetch"),
+    language("cl_intel_subgroup_local_block_io"),
+    language("cl_intel_subgroups"),
+    language("cl_intel_subgroups_char"),
+    language("cl_intel_subgroups_long"),
+    language("cl_intel_subgroups_short"),
     feature("__opencl_c_3d_image_writes"),
     feature("__opencl_c_atomic_order_acq_rel"),
     feature("__opencl_c_atomic_order_seq_cst"),
@@ -123,6 +136,11 @@ pub fn extensions(has_compiler: bool) -> impl Iterator<Item = &'static Capabilit
         Kind::Compiler => has_compiler,
         Kind::Feature => false,
     })
+}
+
+/// The versions of SPIR-V that the compiler reads.
+pub fn spirv_versions() -> impl Iterator<Item = Version> {
+    (0..=ferrocl_abi::spirv::NEWEST_MINOR_VERSION).map(|minor| [1, minor.into(), 0])
 }
 
 pub fn opencl_c_features() -> impl Iterator<Item = &'static Capability> {

@@ -6,7 +6,6 @@ pub mod features;
 pub mod image_format;
 pub mod installation;
 pub mod limits;
-pub mod spirv;
 pub mod target;
 
 pub use device::{Device, Partition};

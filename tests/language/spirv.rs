@@ -11,14 +11,14 @@ use std::process::{Command, Stdio};
 
 use ferrocl_test_support::opencl3::kernel::Kernel;
 use ferrocl_test_support::opencl3::program::Program;
-use ferrocl_test_support::{Session, repository};
+use ferrocl_test_support::{Session, in_child, repository};
 
 const ITEMS: usize = 4;
 
 fn assemble(text: &str) -> Vec<u8> {
     let mut command = Command::new("spirv-as");
     command
-        .args(["--target-env", "spv1.4", "-o", "-", "-"])
+        .args(["--target-env", "spv1.6", "-o", "-", "-"])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let mut child = command.spawn().expect("spirv-as, from the package spirv-tools");
@@ -71,12 +71,22 @@ fn check(name: &str) {
 }
 
 macro_rules! fragments {
-    ($($name:ident)*) => {$(
-        #[test]
+    ($($name:ident)*) => {
+        $(#[test]
         fn $name() {
             check(stringify!($name));
+        })*
+
+        #[test]
+        fn all_in_optimized_code() {
+            in_child(&[("FERROCL_TIER", "optimized")], || {
+                $(check(stringify!($name));)*
+            });
         }
-    )*};
+    };
 }
 
-fragments!(arithmetic control_flow groups memory specialization);
+fragments! {
+    arithmetic booleans control_flow groups initializers intel memory newer_instructions
+    specialization
+}

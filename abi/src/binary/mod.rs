@@ -8,6 +8,7 @@
 mod legacy_code;
 mod machine_code;
 mod program;
+mod sub_group_counts;
 #[cfg(test)]
 mod tests;
 
@@ -29,6 +30,8 @@ const PROGRAM: u32 = 1;
 const LEGACY_CODE: u32 = 2;
 /// The tag of machine code with a version.
 const MACHINE_CODE: u32 = 3;
+/// The tag of the kernels' required numbers of sub-groups.
+const SUB_GROUP_COUNTS: u32 = 4;
 
 /// A program binary, decoded.
 #[derive(Clone, Debug)]
@@ -122,6 +125,9 @@ impl Binary {
         if let Some(generator) = &self.generator {
             sections.push((MACHINE_CODE, machine_code::encode(generator, &self.code).into()));
         }
+        if let Some(counts) = sub_group_counts::encode(&self.contents) {
+            sections.push((SUB_GROUP_COUNTS, counts.into()));
+        }
         seal(&encoded(&sections))
     }
 
@@ -131,6 +137,9 @@ impl Binary {
         let section = |wanted| sections.iter().find(|(tag, _)| *tag == wanted).map(|it| it.1);
         let (contents, ir) = program::decode(section(PROGRAM).ok_or(BinaryError::Malformed)?)?;
         let mut binary = Self::new(contents, ir);
+        if let Some(section) = section(SUB_GROUP_COUNTS) {
+            sub_group_counts::restore(section, &mut binary.contents)?;
+        }
         if let Some(section) = section(MACHINE_CODE) {
             let (generator, code) = machine_code::decode(section)?;
             (binary.generator, binary.code) = (Some(generator), code);

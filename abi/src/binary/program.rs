@@ -125,6 +125,7 @@ impl StoredKernel {
             attributes: self.attributes,
             required_group_size: self.required_group_size,
             required_sub_group_size: self.required_sub_group_size,
+            required_sub_group_count: None,
             uniform_groups: self.uniform_groups,
             local_bytes: self.local_bytes,
             private_bytes: self.private_bytes,

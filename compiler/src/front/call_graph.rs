@@ -142,7 +142,7 @@ impl Walk {
             Some(Opcode::LLVMIndirectBr) => "a computed goto",
             Some(Opcode::LLVMCallBr) => "inline assembly",
             Some(Opcode::LLVMVAArg) => "a variable argument list",
-            Some(Opcode::LLVMFRem) => "'__builtin_fmod'",
+            Some(Opcode::LLVMFRem) => "a remainder of this type",
             Some(Opcode::LLVMAlloca) if instruction.operand(0).constant_bits().is_none() => {
                 "private memory of variable size"
             }
@@ -160,7 +160,13 @@ impl Walk {
         let callee = call.callee();
         let name = || source_name(&callee.name());
         if self.callers.contains(&callee) {
-            self.refuse(call, format!("recursive call to '{}'; OpenCL has no recursion", name()));
+            self.refuse(
+                call,
+                format!(
+                    "recursive call to '{}' cannot become a loop; OpenCL has no recursion",
+                    name()
+                ),
+            );
         } else if callee.global_type() != call.called_type() {
             self.refuse(call, format!("'{}' is declared and defined with different types", name()));
         }

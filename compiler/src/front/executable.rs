@@ -4,7 +4,7 @@ use ferrocl_abi::signature::ProgramSignature;
 
 use super::call_graph::CallGraph;
 use super::tidy::KERNEL_BODY_PREFIX;
-use super::{globals, signature};
+use super::{globals, libm, local_initializers, recursion, signature};
 use crate::Failure;
 use crate::llvm::{Layout, Linkage, Module, Val};
 
@@ -16,8 +16,13 @@ pub fn close(module: &Module) -> Result<ProgramSignature, Failure> {
     kernels.retain(|function| function.is_kernel());
     kernels.iter().for_each(|&kernel| redirect_calls(module, kernel));
     let (layout, constructors) = (Layout::of(module), globals::constructors(module));
-    let variables = globals::program_scope_variables(module);
-    let graph = CallGraph::new(layout, &[&kernels[..], &constructors, &variables].concat())?;
+    let roots = [&kernels[..], &constructors, &globals::program_scope_variables(module)].concat();
+    libm::replace_undefined_functions(module);
+    let graph = CallGraph::new(layout, &roots).or_else(|_| {
+        recursion::remove(module, &roots);
+        CallGraph::new(layout, &roots)
+    })?;
+    local_initializers::lower(module, &graph, &kernels);
 
     let describe = |kernel| signature::describe(layout, &graph, kernel);
     let kernels = kernels.into_iter().map(describe).collect::<Result<_, _>>()?;

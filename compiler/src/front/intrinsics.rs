@@ -1,39 +1,42 @@
-//! Which of LLVM's intrinsics neutral IR may hold. Source reaches them through `__builtin_*`.
+//! Which of LLVM's intrinsics neutral IR may hold. Source reaches them through `__builtin_*`, and
+//! SPIR-V imports them by name.
 
-use crate::llvm::{Module, TypeKind};
+use crate::llvm::Module;
 
 /// What the back end takes on every CPU.
-const SUPPORTED: &str = "abs assume bitreverse bswap copysign ctlz ctpop cttz dbg expect \
-    experimental.noalias fabs fmuladd fptosi.sat fptoui.sat fshl fshr invariant lifetime maxnum \
-    memcpy memmove memset minnum sadd smax smin smul.with sqrt ssub trap uadd umax umin umul.with \
-    usub";
-
-/// The intrinsics that have the name and the meaning of a builtin function.
-const LIKE_BUILTINS: &str = "acos asin atan atan2 ceil cos cosh exp exp10 exp2 floor fma log \
-    log10 log2 pow rint round sin sinh tan tanh trunc";
+const SUPPORTED: &str = "abs annotation assume bitreverse bswap canonicalize copysign ctlz ctpop \
+    cttz dbg debugtrap expect experimental.noalias fabs fmuladd fptosi.sat fptoui.sat fshl fshr \
+    invariant is.fpclass lifetime maximumnum maxnum memcpy memmove memset minimumnum minnum \
+    ptr.annotation ptrmask sadd scmp smax smin smul.with sqrt ssub trap uadd ucmp umax umin \
+    umul.with usub var.annotation vector.reduce.add vector.reduce.and vector.reduce.mul \
+    vector.reduce.or vector.reduce.smax vector.reduce.smin vector.reduce.umax vector.reduce.umin \
+    vector.reduce.xor";
 
 pub fn is_supported(symbol: &str) -> bool {
     SUPPORTED.split(' ').any(|family| is_of_family(symbol, family))
 }
 
-fn is_of_family(symbol: &str, family: &str) -> bool {
+/// Returns true if `symbol` is the intrinsic `llvm.FAMILY`, for any types.
+pub fn is_of_family(symbol: &str, family: &str) -> bool {
     let rest = symbol.strip_prefix("llvm.").and_then(|name| name.strip_prefix(family));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-/// Makes `__builtin_sinf` and its kin call `sin` and its kin.
-pub fn replace_with_builtins(module: &Module) {
+/// Drops prefetches, and answers the intrinsics that ask what the optimizer knows. Left alone,
+/// those would give another answer on each tier.
+pub fn settle_queries(module: &Module) {
     for intrinsic in module.functions().into_iter().filter(|function| function.is_intrinsic()) {
-        let (symbol, parameters) = (intrinsic.name(), intrinsic.parameters());
-        let Some(name) = LIKE_BUILTINS.split(' ').find(|name| is_of_family(&symbol, name)) else {
-            continue;
-        };
-        let code = match parameters.first().map(|first| first.ty().kind()) {
-            Some(TypeKind::LLVMFloatTypeKind) => "f",
-            Some(TypeKind::LLVMDoubleTypeKind) => "d",
-            _ => continue,
-        };
-        let mangled = format!("_Z{}{name}{}", name.len(), code.repeat(parameters.len()));
-        intrinsic.replace_uses(module.declare(&mangled, intrinsic.global_type()));
+        let symbol = intrinsic.name();
+        for call in intrinsic.call_sites() {
+            let ty = call.ty();
+            if is_of_family(&symbol, "prefetch") {
+                call.erase();
+            } else if is_of_family(&symbol, "is.constant") {
+                call.replace(ty.zero());
+            } else if is_of_family(&symbol, "objectsize") {
+                // The second operand asks for a lower bound.
+                call.replace(if call.operand(1).is_null() { ty.ones() } else { ty.zero() });
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! one: it checks what the kernels reach, places the program-scope variables and describes the
 //! kernels.
 
+mod assembly;
 mod bitcode;
 pub(crate) mod builtins;
 mod call_graph;
@@ -12,8 +13,11 @@ mod executable;
 mod globals;
 mod ignored;
 mod intrinsics;
+mod libm;
 pub(crate) mod lift;
+mod local_initializers;
 pub(crate) mod normalize;
+mod recursion;
 mod signature;
 mod spirv;
 #[cfg(test)]
@@ -72,7 +76,7 @@ pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
         Source::Spirv { module, constants } => {
             let constants: Vec<_> =
                 constants.iter().map(|(id, bytes)| (*id, bytes.as_slice())).collect();
-            TranslationUnit::new(spirv::compile(&context, module, &constants, &request.options)?)
+            TranslationUnit::new(spirv::compile(&context, module, &constants, request)?)
         }
     };
     tidy::tidy(&unit.module)?;

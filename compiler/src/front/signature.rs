@@ -1,7 +1,8 @@
 //! Describes a kernel, from the metadata that both front ends write as Clang does.
 
 use ferrocl_abi::signature::{
-    Argument, ArgumentKind, ImageAccess, ImageKind, KernelSignature, SUB_GROUP_SIZES,
+    Argument, ArgumentKind, DEFAULT_SUB_GROUP_SIZE, ImageAccess, ImageKind, KernelSignature,
+    SUB_GROUP_SIZES,
 };
 
 use super::call_graph::CallGraph;
@@ -9,8 +10,11 @@ use super::{globals, space};
 use crate::Failure;
 use crate::llvm::{Layout, Place, Val};
 
-/// Marks a kernel that came from SPIR-V, for which the API reports no attributes.
+/// Marks a kernel or an import that came from SPIR-V. The API reports no attributes of such a kernel.
 pub const FROM_IL: &str = "ferrocl-from-il";
+
+/// The metadata in which the SPIR-V reader puts `SubgroupsPerWorkgroup`.
+pub const SUB_GROUP_COUNT: &str = "ferrocl_sub_group_count";
 
 pub fn describe(
     layout: Layout,
@@ -19,7 +23,13 @@ pub fn describe(
 ) -> Result<KernelSignature, Failure> {
     let kernel = Kernel { function };
     let arguments = kernel.arguments(layout)?;
-    let required_sub_group_size = kernel.integers("intel_reqd_sub_group_size").first().copied();
+    let required_group_size = kernel.integers("reqd_work_group_size").try_into().ok();
+    let required_sub_group_count = kernel.integers(SUB_GROUP_COUNT).first().copied();
+    let mut required_sub_group_size = kernel.integers("intel_reqd_sub_group_size").first().copied();
+    if let (Some(group), Some(count)) = (required_group_size, required_sub_group_count) {
+        required_sub_group_size =
+            kernel.sub_group_size_for(group, count, required_sub_group_size)?;
+    }
     if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
         return Err(kernel.refusal(&format!(
             "requires sub-groups of {size}; the supported sizes are {SUB_GROUP_SIZES:?}"
@@ -31,8 +41,9 @@ pub fn describe(
         argument_bytes: arguments.last().map_or(0, |last| last.offset + last.size),
         arguments,
         attributes: kernel.attributes(),
-        required_group_size: kernel.integers("reqd_work_group_size").try_into().ok(),
+        required_group_size,
         required_sub_group_size,
+        required_sub_group_count,
         uniform_groups: uniform.is_some_and(|value| value != "false"),
         local_bytes: 0,
         private_bytes: 0,
@@ -68,6 +79,24 @@ impl Kernel {
             kernel.diagnostic_prefix(),
             kernel.name()
         ))
+    }
+
+    /// The size that the kernel must require, so that `group` has `count` sub-groups.
+    fn sub_group_size_for(
+        &self,
+        group: [u32; 3],
+        count: u32,
+        required: Option<u32>,
+    ) -> Result<Option<u32>, Failure> {
+        let items = group.into_iter().fold(1, u32::saturating_mul);
+        let fits = |size: u32| items.div_ceil(size.max(1)) == count;
+        if fits(required.unwrap_or(DEFAULT_SUB_GROUP_SIZE)) {
+            return Ok(required);
+        }
+        let size = SUB_GROUP_SIZES.into_iter().find(|&size| required.is_none() && fits(size));
+        let reason =
+            format!("requires {count} sub-groups, which its {items} work-items cannot form");
+        size.map(Some).ok_or_else(|| self.refusal(&reason))
     }
 
     fn integers(&self, kind: &str) -> Vec<u32> {

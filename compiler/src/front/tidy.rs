@@ -1,8 +1,8 @@
 //! Brings what a front end gave into the form in which translation units are stored and linked.
 
-use super::intrinsics;
+use super::{assembly, intrinsics, libm};
 use crate::Failure;
-use crate::llvm::{self, Convention, Linkage, Module, Val};
+use crate::llvm::{self, Convention, Linkage, Module};
 
 /// Clang puts a kernel's body in a function with this prefix, which other kernels can call.
 pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
@@ -11,7 +11,9 @@ pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 const CONSTRUCTOR_PREFIXES: [&str; 2] = ["_GLOBAL__", "__cxx_global_var_init"];
 
 pub fn tidy(module: &Module) -> Result<(), Failure> {
-    intrinsics::replace_with_builtins(module);
+    intrinsics::settle_queries(module);
+    libm::replace_intrinsics(module);
+    assembly::remove_empty_statements(module);
     for function in module.functions() {
         let name = function.name();
         let is_constructor = CONSTRUCTOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
@@ -23,11 +25,11 @@ pub fn tidy(module: &Module) -> Result<(), Failure> {
         if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
             function.make_internal();
         }
-        function.call_sites().into_iter().for_each(|call: Val| {
+        for call in function.call_sites() {
             call.set_convention(function.convention());
-        });
+        }
     }
-    if module.has_assembly() {
+    if !assembly::is_empty(&module.assembly()) {
         return Err(Failure("error: assembly is not supported at program scope\n".into()));
     }
     Ok(())

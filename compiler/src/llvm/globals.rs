@@ -2,9 +2,10 @@
 
 use llvm_sys::comdat::LLVMSetComdat;
 use llvm_sys::core::*;
+use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMVisibility};
 
-use super::extras::ferrocl_is_unused;
+use super::extras::{ferrocl_inline_call, ferrocl_is_unused};
 use super::read::text;
 use super::*;
 
@@ -136,6 +137,14 @@ impl Val {
         calls
     }
 
+    /// Runs function passes, written as for `opt -passes`, on this function alone.
+    pub fn run_passes(self, passes: &CStr) {
+        let (options, no_machine) = (llvm!(LLVMCreatePassBuilderOptions()), std::ptr::null_mut());
+        let error = llvm!(LLVMRunPassesOnFunction(self.0, passes.as_ptr(), no_machine, options));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+        assert!(error.is_null(), "LLVM has no passes {passes:?}");
+    }
+
     pub fn text_attribute(self, key: &str) -> Option<String> {
         let (key, key_length) = (key.as_ptr().cast(), key.len() as u32);
         let index = LLVMAttributeFunctionIndex;
@@ -144,6 +153,26 @@ impl Val {
             let mut length = 0;
             let start = llvm!(LLVMGetStringAttributeValue(found, &mut length));
             text(start, length as usize)
+        })
+    }
+}
+
+/// For a call.
+impl Val {
+    /// Replaces a direct call with its callee's body. Returns false if LLVM cannot.
+    pub fn inline(self) -> bool {
+        llvm!(ferrocl_inline_call(self.0))
+    }
+
+    /// The template and the constraints, if the call is of inline assembly.
+    pub fn assembly(self) -> Option<(String, String)> {
+        let callee = self.callee();
+        (callee.kind() == ValueKind::LLVMInlineAsmValueKind).then(|| {
+            let (mut length, mut constraints_length) = (0, 0);
+            let template = llvm!(LLVMGetInlineAsmAsmString(callee.0, &mut length));
+            let constraints =
+                llvm!(LLVMGetInlineAsmConstraintString(callee.0, &mut constraints_length));
+            (text(template, length), text(constraints, constraints_length))
         })
     }
 }

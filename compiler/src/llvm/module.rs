@@ -83,11 +83,11 @@ impl<'c> Module<'c> {
         llvm!(LLVMSetTarget(self.raw, triple.as_ptr()));
     }
 
-    /// Returns true if the module has assembly outside its functions.
-    pub fn has_assembly(&self) -> bool {
+    /// The assembly that the module has outside its functions.
+    pub fn assembly(&self) -> String {
         let mut length = 0;
-        llvm!(LLVMGetModuleInlineAsm(self.raw, &mut length));
-        length > 0
+        let start = llvm!(LLVMGetModuleInlineAsm(self.raw, &mut length));
+        read::text(start, length)
     }
 
     pub fn functions(&self) -> Vec<Val> {

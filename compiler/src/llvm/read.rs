@@ -242,6 +242,7 @@ impl Ty {
         address_space -> u32 = LLVMGetPointerAddressSpace;
         zero -> Val = LLVMConstNull => Val;
         ones -> Val = LLVMConstAllOnes => Val;
+        undefined -> Val = LLVMGetUndef => Val;
         poison -> Val = LLVMGetPoison => Val;
     }
 

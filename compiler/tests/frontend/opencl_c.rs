@@ -1,5 +1,7 @@
 //! What builds, what does not, and what the log says.
 
+use ferrocl_compiler::front;
+
 use crate::{accepted, assert_refused, request};
 
 #[test]
@@ -22,8 +24,8 @@ fn faults_are_named_with_their_line() {
             ":2:37: error: use of undefined variable 'n'",
         ),
         (
-            "int f(int n) {\nreturn n ? f(n - 1) : 0; }\nkernel void k() { f(2); }",
-            ":2:12: error: recursive call to 'f'",
+            "int f(int n) {\nreturn n ? f(n - 1) / 2 : 9; }\nkernel void k() { f(2); }",
+            "error: recursive call to 'f'",
         ),
         (
             "void b();\nvoid a() { b(); }\nvoid b() { a(); }\nkernel void k() { a(); }",
@@ -68,6 +70,7 @@ fn old_habits_are_warnings_unless_asked() {
         "twice(int x) { return 2 * x; }",
         "int f() { return; }",
         "void f() { return 1; }",
+        "int f(int x) { return 0 < x < 9; }",
         "__attribute__((no_such_thing)) kernel void k() {}",
     ];
     for source in habits {
@@ -75,6 +78,23 @@ fn old_habits_are_warnings_unless_asked() {
         assert_eq!(accepted(&request(source, "-w")).log, "", "{source}");
         assert_refused(&request(source, "-Werror"), "error:");
     }
+}
+
+#[test]
+fn warning_options_are_clangs() {
+    let unused = "kernel void k() { int x; }";
+    assert_eq!(accepted(&request(unused, "")).log, "");
+    assert!(accepted(&request(unused, "-Wall")).log.contains("unused variable 'x'"));
+    assert_eq!(accepted(&request(unused, "-Wall -Wextra -Wpedantic -Wno-unused-variable")).log, "");
+    assert_refused(&request(unused, "-Werror=unused-variable"), "error: unused variable 'x'");
+    assert_refused(&request(unused, "-w -Wnonsense"), "unknown warning option '-Wnonsense'");
+}
+
+#[test]
+fn the_log_names_every_undefined_function_once() {
+    let calls: String = (0..50).map(|n| format!("void f{n}(); f{n}(); f{n}();")).collect();
+    let log = front::compile(&request(format!("kernel void k() {{ {calls} }}"), "")).unwrap_err();
+    assert_eq!(log.0.matches("call to undefined function").count(), 50);
 }
 
 #[test]

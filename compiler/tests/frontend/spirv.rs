@@ -70,7 +70,7 @@ fn a_module_gives_its_signature_in_either_byte_order() {
 fn the_log_names_the_instruction() {
     let sum = "%sum = OpIAdd %int %one %one";
     let cases = [
-        ("OpCapability Addresses", "OpCapability Pipes", "OpCapability Pipes': the device lacks"),
+        ("OpCapability Addresses", "OpCapability Pipes", "the device lacks the capability Pipes"),
         ("Physical64", "Physical32", "OpMemoryModel Physical32 OpenCL': the device needs"),
         (
             "OpTypeInt 32 0",
@@ -95,6 +95,51 @@ fn the_log_names_the_instruction() {
     for (right, wrong, expected) in cases {
         assert_refused(&request(assemble(&MODULE.replace(right, wrong))), expected);
     }
+}
+
+#[test]
+fn the_log_names_all_that_is_missing() {
+    let start = r#"OpCapability Pipes OpCapability !9999 %glsl = OpExtInstImport "GLSL.std.450"
+        OpDecorate %f LinkageAttributes "elsewhere" Import OpExecutionMode %main Finalizer"#;
+    let uses = "%root = OpExtInst %float %glsl Sqrt %half %call = OpFunctionCall %void %f %out";
+    let module = MODULE.replace("OpCapability Addresses", start).replace("OpLine %file 7 1", uses);
+    let log = front::compile(&request(assemble(&module))).unwrap_err().0;
+    for name in ["capability Pipes", "capability 9999", "Finalizer", "GLSL.std.450", "'elsewhere'"]
+    {
+        assert!(log.contains(name), "no {name} in {log}");
+    }
+}
+
+#[test]
+fn versions_up_to_1_6_are_read() {
+    let mut module = assemble(MODULE);
+    for minor in 0..=6 {
+        module[5] = minor;
+        accepted(&request(module.clone()));
+    }
+    module[5] = 7;
+    assert_refused(&request(module), "version 1.7 is not supported; the newest is 1.6");
+}
+
+#[test]
+fn a_name_need_not_be_utf_8() {
+    let mut module = assemble(MODULE);
+    let name = module.windows(4).position(|word| word == b"out\0").unwrap();
+    module[name] = 0xf6;
+    assert_eq!(accepted(&request(module)).signature.unwrap().kernels[0].arguments[0].name, "?ut");
+}
+
+#[test]
+fn a_number_of_sub_groups_decides_their_size() {
+    let with_count = |count: u32| {
+        let modes = format!("LocalSize 8 3 1 OpExecutionMode %main SubgroupsPerWorkgroup {count}");
+        request(assemble(&MODULE.replace("LocalSize 4 2 1", &modes)))
+    };
+    for (count, size) in [(1, 32), (2, 16), (3, 8), (6, 4)] {
+        let kernel = &accepted(&with_count(count)).signature.unwrap().kernels[0];
+        assert_eq!((kernel.required_sub_group_count, kernel.sub_group_size()), (Some(count), size));
+    }
+    assert_refused(&with_count(5), "requires 5 sub-groups, which its 24 work-items cannot form");
 }
 
 #[test]

@@ -38,9 +38,20 @@ HELPER uint4 normalized_codes(Format format, float4 color) {
 
 HELPER uint half_code(float x) { return as_ushort(__float_to_half(x)); }
 
-/* The driver offers no sRGB format for writing. */
+/* Above its linear start, the sRGB curve is 1.055 x^(5/12) - 0.055. This polynomial in the fourth
+   root of x, a least-squares fit at Chebyshev nodes, is within 0.001 of a code of it. */
+HELPER float to_srgb(float x) {
+    x = GREATER(x, 0.0f);
+    float t = __builtin_sqrtf(__builtin_sqrtf(LESSER(x, 1.0f)));
+    float high = ((0.06487499f * t - 0.30604458f) * t + 0.63878304f) * t - 0.8389776f;
+    float curve = ((high * t + 1.3602315f) * t + 0.14077537f) * t - 0.059641615f;
+    return x < 0.0031308f ? 12.92f * x : curve;
+}
+
 BUILTIN void __image_write(Image image, int x, int y, int z, float4 color) {
     Format format = format_of(image);
+    if (format.encoding == ENCODING_SRGB)
+        color.xyz = (float3)(to_srgb(color.x), to_srgb(color.y), to_srgb(color.z));
     uint4 codes;
     switch (format.encoding) {
     case ENCODING_FLOAT: codes = as_uint4(color); break;

@@ -26,4 +26,10 @@ ON_PRIMITIVES(half, half)
 ON_PRIMITIVES(float, float)
 ON_PRIMITIVES(double, double)
 
-HELPER uint first_active_lane(void) { return __builtin_ctz(__ferrocl_sub_group_ballot(1)); }
+/* A bit for each active lane whose `predicate` is not zero. */
+HELPER ulong ballot_of(int predicate) {
+    if (__ferrocl_sub_group_width() <= 32) return __ferrocl_sub_group_ballot(predicate);
+    return reduce((ulong)(predicate != 0) << lane(), FOLD_OR, WHOLE_SUB_GROUP);
+}
+
+HELPER uint first_active_lane(void) { return __builtin_ctzl(ballot_of(1)); }

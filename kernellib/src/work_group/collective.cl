@@ -1,67 +1,5 @@
-/* Work-group collectives. Work-items leave their values in the group's scratch memory, and one of
-   them folds these in a fixed order.
-
-   The next collective reuses the scratch at once. So before its first barrier a collective touches
-   only the values, and after its last barrier only the result. */
-#include "group.h"
-
-#define RESULT(T) (*(local T *)__ferrocl_group_scratch())
-#define VALUES(T) ((local T *)((local char *)__ferrocl_group_scratch() + 64))
-
-#define SUM(a, b) ((a) + (b))
-/* Independent chains, which hide the latency of a floating-point operation. */
-#define CHAINS 8
-
-#define REDUCE(T, name, COMBINE, identity)                                                         \
-    BUILTIN T work_group_reduce_##name(T x) {                                                      \
-        local T *values = VALUES(T);                                                               \
-        values[__ferrocl_local_linear_id()] = x;                                                   \
-        __ferrocl_barrier();                                                                       \
-        if (is_leader()) {                                                                         \
-            size_t count = group_size(), whole = count & -CHAINS;                                  \
-            T chain[CHAINS];                                                                       \
-            _Pragma("unroll") for (int c = 0; c < CHAINS; c++) chain[c] = identity;                \
-            _Pragma("nounroll") for (size_t i = 0; i < whole; i += CHAINS) {                       \
-                _Pragma("unroll") for (int c = 0; c < CHAINS; c++) {                               \
-                    chain[c] = COMBINE(values[i + c], chain[c]);                                   \
-                }                                                                                  \
-            }                                                                                      \
-            _Pragma("unroll") for (int c = CHAINS - 1; c > 0; c--) {                               \
-                chain[(c - 1) / 2] = COMBINE(chain[c], chain[(c - 1) / 2]);                        \
-            }                                                                                      \
-            _Pragma("nounroll") for (size_t i = whole; i < count; i++) {                           \
-                chain[0] = COMBINE(values[i], chain[0]);                                           \
-            }                                                                                      \
-            RESULT(T) = chain[0];                                                                  \
-        }                                                                                          \
-        __ferrocl_barrier();                                                                       \
-        return RESULT(T);                                                                          \
-    }
-
-/* `kept` is `before` or `total`: the fold without or with the work-item's own value. */
-#define SCAN(T, name, COMBINE, identity, kept)                                                     \
-    BUILTIN T work_group_scan_##name(T x) {                                                        \
-        local T *values = VALUES(T);                                                               \
-        values[__ferrocl_local_linear_id()] = x;                                                   \
-        __ferrocl_barrier();                                                                       \
-        if (is_leader()) {                                                                         \
-            T total = identity;                                                                    \
-            _Pragma("nounroll") for (size_t i = 0, count = group_size(); i < count; i++) {         \
-                T before = total;                                                                  \
-                total = COMBINE(values[i], before);                                                \
-                values[i] = kept;                                                                  \
-            }                                                                                      \
-        }                                                                                          \
-        __ferrocl_barrier();                                                                       \
-        T result = values[__ferrocl_local_linear_id()];                                            \
-        __ferrocl_barrier();                                                                       \
-        return result;                                                                             \
-    }
-
-#define FOLDS(T, name, COMBINE, identity)                                                          \
-    REDUCE(T, name, COMBINE, identity)                                                             \
-    SCAN(T, inclusive_##name, COMBINE, identity, total)                                            \
-    SCAN(T, exclusive_##name, COMBINE, identity, before)
+/* The work-group collectives of OpenCL C. SPIR-V also has them for 8 and 16 bits. */
+#include "folds.h"
 
 #define BROADCAST(T)                                                                               \
     HELPER T broadcast(T x, size_t linear_id) {                                                    \
@@ -85,16 +23,11 @@
     FOLDS(T, max, GREATER, lowest)                                                                 \
     BROADCAST(T)
 
-/* A partial sum may overflow where the whole does not. */
-#define WRAPPING_SUM(a, b) ((__typeof__(b))((ulong)(a) + (ulong)(b)))
-
-COLLECTIVES(int, WRAPPING_SUM, INT_MIN, INT_MAX)
-COLLECTIVES(uint, SUM, 0, UINT_MAX)
-COLLECTIVES(long, WRAPPING_SUM, LONG_MIN, LONG_MAX)
-COLLECTIVES(ulong, SUM, 0, ULONG_MAX)
-COLLECTIVES(half, SUM, -INFINITY, INFINITY)
-COLLECTIVES(float, SUM, -INFINITY, INFINITY)
-COLLECTIVES(double, SUM, -INFINITY, INFINITY)
+#define SUM(a, b) ((a) + (b))
+#define WRAPPING_SUM(a, b) WRAPPING(a, +, b)
+#define ON_INTEGERS(T) COLLECTIVES(T, WRAPPING_SUM, LOWEST(T), HIGHEST(T))
+EACH_INTEGER(ON_INTEGERS)
+EACH_FLOATING(COLLECTIVES, SUM, -INFINITY, INFINITY)
 
 BUILTIN int work_group_all(int predicate) { return work_group_reduce_add((uint)!predicate) == 0; }
 BUILTIN int work_group_any(int predicate) { return work_group_reduce_add((uint)!!predicate) != 0; }

@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 use ferrocl_abi::signature::SUB_GROUP_SIZES;
+use ferrocl_abi::spirv;
 use ferrocl_abi::target::Variant;
 
 use super::device::{DOMAINS, device_type, dividing_domains};
@@ -14,7 +15,7 @@ use super::platform::platform;
 use super::prelude::*;
 use super::versions::{self, named, names_and_versions};
 use crate::devices::cpu::topology;
-use crate::devices::{Partition, features, limits, spirv};
+use crate::devices::{Partition, features, limits};
 
 // Of `cl_ext_float_atomics`.
 const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
@@ -61,7 +62,8 @@ fn identity(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<
     Some(match name {
         CL_DEVICE_TYPE => reply.value::<cl_device_type>(device_type()),
         CL_DEVICE_PLATFORM => reply.handle(platform()),
-        CL_DEVICE_NAME => reply.string(&*MODEL),
+        // Applications key their settings by this name, and other drivers give the bare model.
+        CL_DEVICE_NAME => reply.string(format!("{} (ferrocl)", *MODEL)),
         CL_DEVICE_VENDOR => reply.string(&*VENDOR),
         CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(match VENDOR.as_str() {
             "AuthenticAMD" => 0x1022,
@@ -90,7 +92,7 @@ fn identity(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<
 fn languages(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
     let has_compiler = device.has_compiler();
     let extensions = features::extensions(has_compiler);
-    let spirv_versions = features::SPIRV.into_iter().filter(|_| has_compiler);
+    let spirv_versions = features::spirv_versions().filter(|_| has_compiler);
     let strings = |list: &[&CStr]| {
         let pointers = list.iter().map(|text| text.as_ptr()).filter(|_| has_compiler);
         reply.array::<*const c_char>(&pointers.collect::<Vec<_>>())
@@ -121,9 +123,9 @@ fn languages(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option
             reply.array(&spirv_versions.map(|version| named("SPIR-V", version)).collect::<Vec<_>>())
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => strings(&spirv::INSTRUCTION_SETS),
-        CL_DEVICE_SPIRV_EXTENSIONS => strings(&spirv::extensions()),
+        CL_DEVICE_SPIRV_EXTENSIONS => strings(&spirv::extensions().collect::<Vec<_>>()),
         CL_DEVICE_SPIRV_CAPABILITIES if has_compiler => {
-            reply.array::<cl_uint>(&spirv::capabilities())
+            reply.array::<cl_uint>(&spirv::capabilities().collect::<Vec<_>>())
         }
         CL_DEVICE_SPIRV_CAPABILITIES => reply.array::<cl_uint>(&[]),
         CL_DEVICE_BUILT_IN_KERNELS => reply.string(""),

@@ -58,12 +58,10 @@ pub fn image(memory: &Memory) -> Result<&Image> {
         .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer is given for an image"))
 }
 
-/// Kernels read sRGB images but do not write them.
-fn formats(kind: ImageKind, must_write: bool) -> impl Iterator<Item = Format> {
-    Format::supported().filter(move |format| {
-        (!format.is_depth() || matches!(kind, Image2d | Image2dArray))
-            && !(must_write && format.is_srgb())
-    })
+/// Kernels can read and write each of these.
+fn formats(kind: ImageKind) -> impl Iterator<Item = Format> {
+    Format::supported()
+        .filter(move |format| !format.is_depth() || matches!(kind, Image2d | Image2dArray))
 }
 
 impl Description {
@@ -165,8 +163,7 @@ fn new_image(
     let is_plain = description.mip_levels == 0 && description.samples == 0;
     ensure!(is_plain, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels and num_samples must be 0");
     let packed = Layout::packed(kind, description.extent(kind, bad_size)?, pixel_bytes);
-    let must_write = flags & CL_MEM_WRITE_ONLY != 0;
-    let is_supported = formats(kind, must_write).any(|known| known == format);
+    let is_supported = formats(kind).any(|known| known == format);
     ensure!(
         is_supported,
         CL_IMAGE_FORMAT_NOT_SUPPORTED,
@@ -342,9 +339,7 @@ fn get_supported_image_formats(
     memory_flags::check(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     let kind = kind_of(image_type, CL_INVALID_VALUE)?;
     ensure!(image_formats.is_null() || num_entries > 0, CL_INVALID_VALUE, "num_entries is 0");
-    let must_write =
-        flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
-    let formats: Vec<_> = formats(kind, must_write).collect();
+    let formats: Vec<_> = formats(kind).collect();
     list(&formats, image_formats, num_image_formats);
     Ok(())
 }

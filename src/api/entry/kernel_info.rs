@@ -6,7 +6,6 @@ use super::kernel::argument;
 use super::prelude::*;
 use crate::runtime::Kernel;
 use crate::runtime::objects::kernel::group_size_limit;
-use crate::runtime::objects::program::{Build, Origin, Program};
 
 /// Most packets of work-items are this wide, or a part of it.
 const PREFERRED_MULTIPLE: u64 = 32;
@@ -46,13 +45,6 @@ fn get_kernel_info(
     }
 }
 
-/// The driver always has it, but a program that relied on that would not be portable.
-fn offers_argument_info(program: &Program) -> bool {
-    const OPTION: &[u8] = b"-cl-kernel-arg-info";
-    let asks = |build: &Build| build.options.windows(OPTION.len()).any(|text| text == OPTION);
-    !matches!(program.origin, Origin::Source(_)) || program.with_builds(|all| all.iter().any(asks))
-}
-
 #[entry_point(clGetKernelArgInfo)]
 fn get_kernel_arg_info(
     kernel: Handle<Kernel>,
@@ -64,11 +56,6 @@ fn get_kernel_arg_info(
 ) -> Result<()> {
     let kernel = kernel.get()?;
     let argument = argument(&kernel, arg_index)?;
-    ensure!(
-        offers_argument_info(&kernel.program),
-        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-        "the program was built from source without -cl-kernel-arg-info"
-    );
     let reply = Reply::new(param_value, param_value_size_ret);
     match param_name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => {
@@ -147,6 +134,7 @@ fn get_kernel_sub_group_info(
     let signature = signature_on(&kernel, device)?;
     let (width, limit) =
         (signature.sub_group_size() as usize, group_size_limit(signature) as usize);
+    let required_count = signature.required_sub_group_count.map(|count| count as usize);
     let input_product = |most_words: usize| {
         let words = input_value_size / WORD;
         let is_valid = input_value_size.is_multiple_of(WORD) && (1..=most_words).contains(&words);
@@ -171,14 +159,17 @@ fn get_kernel_sub_group_info(
             reply.value::<usize>(input_product(3)?.div_ceil(width))
         }
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-            let items = input_product(1)?.saturating_mul(width);
-            let size = if (1..=limit).contains(&items) { [items, 1, 1] } else { [0; 3] };
+            let count = input_product(1)?;
+            let (items, is_allowed) =
+                (count.saturating_mul(width), required_count.unwrap_or(count) == count);
+            let size =
+                if is_allowed && (1..=limit).contains(&items) { [items, 1, 1] } else { [0; 3] };
             let words =
                 if param_value.is_null() { 3 } else { (param_value_size / WORD).clamp(1, 3) };
             reply.array::<usize>(&size[..words])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => reply.value::<usize>(limit.div_ceil(width)),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => reply.value::<usize>(0),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => reply.value::<usize>(required_count.unwrap_or(0)),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             reply.value::<usize>(signature.required_sub_group_size.unwrap_or(0) as usize)
         }

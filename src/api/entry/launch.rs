@@ -13,7 +13,9 @@ pub fn refusal_code(error: &LaunchError) -> cl_int {
         GlobalSize(_) => CL_INVALID_GLOBAL_WORK_SIZE,
         Offset { .. } => CL_INVALID_GLOBAL_OFFSET,
         ItemSize(_) => CL_INVALID_WORK_ITEM_SIZE,
-        GroupSize { .. } | RequiredSize { .. } | Uneven { .. } => CL_INVALID_WORK_GROUP_SIZE,
+        GroupSize { .. } | RequiredSize { .. } | SubGroupCount { .. } | Uneven { .. } => {
+            CL_INVALID_WORK_GROUP_SIZE
+        }
         LocalMemory { .. } | PrivateMemory(_) | NoCode(_) => CL_OUT_OF_RESOURCES,
     }
 }

@@ -52,6 +52,10 @@ pub enum LaunchError {
     GroupSize { local: [u64; 3], limit: u64 },
     #[error("the local size is {local:?}, and the kernel requires {required:?}")]
     RequiredSize { local: [u64; 3], required: [u64; 3] },
+    #[error(
+        "the local size {local:?} does not make the {required} sub-groups that the kernel requires"
+    )]
+    SubGroupCount { local: [u64; 3], required: u32 },
     #[error("the local size {local:?} does not divide the global size {global:?}")]
     Uneven { local: [u64; 3], global: [u64; 3] },
     #[error("{what}: {bytes} bytes of local memory asked for, the limit is {limit}", limit = limits::LOCAL_BYTES)]

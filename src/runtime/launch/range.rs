@@ -40,7 +40,7 @@ impl Range {
 
     pub(super) fn check_local_size(&self, kernel: &KernelSignature) -> Result<(), LaunchError> {
         let required = required_size(kernel);
-        let Some(local) = self.local.or(required) else { return Ok(()) };
+        let Some(local) = self.stated_local_size(kernel) else { return Ok(()) };
         if let Some(required) = required.filter(|&required| required != local) {
             return Err(LaunchError::RequiredSize { local, required });
         }
@@ -51,6 +51,11 @@ impl Range {
         if !(1..=limit).contains(&volume(local)) {
             return Err(LaunchError::GroupSize { local, limit });
         }
+        let count = volume(local).div_ceil(kernel.sub_group_size().into());
+        if let Some(required) = kernel.required_sub_group_count.filter(|&it| count != u64::from(it))
+        {
+            return Err(LaunchError::SubGroupCount { local, required });
+        }
         if kernel.uniform_groups && !self.is_divided_by(local) {
             return Err(LaunchError::Uneven { local, global: self.global });
         }
@@ -58,7 +63,7 @@ impl Range {
     }
 
     pub(super) fn local_size(&self, kernel: &KernelSignature, threads: u64) -> [u64; 3] {
-        self.local.or(required_size(kernel)).unwrap_or_else(|| {
+        self.stated_local_size(kernel).unwrap_or_else(|| {
             geometry::local_size(
                 self.global,
                 threads,
@@ -66,6 +71,12 @@ impl Range {
                 kernel.uniform_groups,
             )
         })
+    }
+
+    /// The local size that the application or the kernel asks for.
+    fn stated_local_size(&self, kernel: &KernelSignature) -> Option<[u64; 3]> {
+        let row = |count: u32| [u64::from(count) * u64::from(kernel.sub_group_size()), 1, 1];
+        self.local.or(required_size(kernel)).or(kernel.required_sub_group_count.map(row))
     }
 
     pub(super) fn is_divided_by(&self, local: [u64; 3]) -> bool {

@@ -1,5 +1,6 @@
 //! From OpenCL's build options to the arguments of `clang -cc1`.
 
+use ferrocl_abi::options::is_warning_option;
 use ferrocl_abi::protocol::CompileRequest;
 
 use super::files::{EMBEDDED_DIRECTORY, PRELUDE};
@@ -39,6 +40,7 @@ const ALWAYS: &[&str] = &[
     "-Wno-error=int-conversion",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=parentheses",
     "-Wno-error=return-mismatch",
     "-Wno-error=return-type",
     "-D__OPENCL_VERSION__=310",
@@ -105,7 +107,7 @@ pub fn arguments(request: &CompileRequest) -> Result<Vec<String>, Failure> {
         features.iter().map(|f| format!(",+{f}")).collect::<String>()
     )]);
     // Clang defines only the macros that it knows, and only from the version that it expects.
-    for feature in features.iter().filter(|name| language.version >= 200 || !is_optional_core(name))
+    for feature in features.iter().filter(|name| language.version >= 200 || is_in_opencl_c_1(name))
     {
         add(&[&format!("-D{feature}=1")]);
     }
@@ -116,12 +118,10 @@ pub fn arguments(request: &CompileRequest) -> Result<Vec<String>, Failure> {
     add(&["-I", EMBEDDED_DIRECTORY]);
     for flag in &options.flags {
         match (flag.as_str(), flag.split_at_checked(2)) {
-            (
-                "-w" | "-Werror" | "-cl-single-precision-constant" | "-cl-uniform-work-group-size",
-                _,
-            ) => {
+            ("-w" | "-cl-single-precision-constant" | "-cl-uniform-work-group-size", _) => {
                 add(&[flag]);
             }
+            _ if is_warning_option(flag) => add(&[flag]),
             // Every path must give the same bits, so Clang gets no licence to change them.
             ("-cl-fast-relaxed-math", _) => add(&["-D__FAST_RELAXED_MATH__=1"]),
             (_, Some((option @ ("-D" | "-U" | "-I"), value))) => add(&[option, value]),
@@ -132,7 +132,13 @@ pub fn arguments(request: &CompileRequest) -> Result<Vec<String>, Failure> {
     Ok(arguments)
 }
 
-/// A feature macro, which OpenCL C 1.x does not have. The dot product's belong to its extension.
-fn is_optional_core(feature: &str) -> bool {
-    feature.starts_with("__opencl_c_") && !feature.starts_with("__opencl_c_integer_dot_product")
+/// Returns true for the macros that OpenCL C 1.x has: those of extensions, with their own features.
+pub fn is_in_opencl_c_1(name: &str) -> bool {
+    match name.strip_prefix("__opencl_c_") {
+        Some(feature) => {
+            ["integer_dot_product", "kernel_clock"].iter().any(|it| feature.starts_with(it))
+        }
+        // This extension's functions take the atomic types of OpenCL C 2.0.
+        None => name != "cl_ext_float_atomics",
+    }
 }

@@ -13,13 +13,19 @@ use std::path::{Component, Path, PathBuf};
 use ferrocl_abi::protocol::Dependency;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::late_builtins;
 use super::text::Text;
 use crate::shim::Bytes;
 
 /// The types and macros of OpenCL C. Clang declares the builtin functions itself, as they are used.
 pub const PRELUDE: &str = "/<ferrocl>/opencl-c-base.h";
-const PRELUDE_TEXT: &str =
-    concat!(include_str!(concat!(env!("OUT_DIR"), "/opencl-c-base.h")), "\0");
+const PRELUDE_TEXT: &str = concat!(
+    // No `-W` option finds fault with a system header.
+    "#pragma clang system_header\n",
+    include_str!(concat!(env!("OUT_DIR"), "/opencl-c-base.h")),
+    // Programs compute with `half` and never ask for it.
+    "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n\0",
+);
 
 /// Where the headers of `clCompileProgram` appear.
 pub const EMBEDDED_DIRECTORY: &str = "<headers>";
@@ -60,7 +66,7 @@ impl Files {
         if self.embedded.contains_key(&plain) || path.starts_with(EMBEDDED_DIRECTORY) {
             return Some((self.embedded.get(&plain)?.bytes(), identity(&plain)));
         }
-        if path != Path::new(PRELUDE)
+        if own_header(path).is_none()
             && let Entry::Vacant(entry) = self.read.entry(from_here(path).to_owned())
         {
             let found = read_regular_file(&self.directory.join(path));
@@ -74,11 +80,18 @@ impl Files {
     }
 
     fn recall(&self, path: &Path) -> Option<Found<'_>> {
-        if path == Path::new(PRELUDE) {
-            return Some((&PRELUDE_TEXT.as_bytes()[..PRELUDE_TEXT.len() - 1], identity(path)));
+        if let Some(text) = own_header(path) {
+            return Some((text, identity(path)));
         }
         self.read.get(from_here(path))?.as_ref().map(|(text, id)| (text.bytes(), *id))
     }
+}
+
+/// The contents of a header that is part of the compiler, with a NUL after their end.
+fn own_header(path: &Path) -> Option<&'static [u8]> {
+    let headers = [(PRELUDE, PRELUDE_TEXT), (late_builtins::PATH, late_builtins::TEXT)];
+    let (_, text) = headers.into_iter().find(|(name, _)| path == Path::new(name))?;
+    text.as_bytes().strip_suffix(b"\0")
 }
 
 fn path_of(bytes: &[u8]) -> &Path {

@@ -1,7 +1,8 @@
 //! The front end for OpenCL C and C++ for OpenCL.
 
-mod command_line;
+pub(super) mod command_line;
 mod files;
+mod late_builtins;
 mod preamble;
 mod text;
 
@@ -11,6 +12,7 @@ use std::ptr;
 use ferrocl_abi::protocol::CompileRequest;
 
 use self::files::Files;
+use self::late_builtins::Families;
 use self::preamble::Preamble;
 use self::text::Text;
 use super::{TRIPLE, TranslationUnit};
@@ -33,12 +35,20 @@ pub fn compile<'c, 'a>(
     source: &[u8],
     headers: impl Iterator<Item = (&'a str, &'a [u8])>,
 ) -> Result<TranslationUnit<'c>, Failure> {
-    let job = Job::new(request, source, headers.collect())?;
-    // Diagnostics come only from the plain way, so that they never depend on earlier builds.
-    preamble::for_job(&job)
-        .and_then(|(preamble, files)| job.run(context, Some(&preamble), files).ok())
-        .filter(|unit| unit.log.is_empty())
-        .map_or_else(|| job.run(context, None, job.files()), Ok)
+    let (headers, mut families) = (Vec::from_iter(headers), Families::default());
+    loop {
+        let job = Job::new(request, source, headers.clone(), &families)?;
+        // Diagnostics come only from a build without a preamble, so that they never depend on
+        // earlier builds.
+        let result = preamble::for_job(&job)
+            .and_then(|(preamble, files)| job.run(context, Some(&preamble), files).ok())
+            .filter(|unit| unit.log.is_empty())
+            .map_or_else(|| job.run(context, None, job.files()), Ok);
+        match result {
+            Err(Failure(log)) if families.add_missing(&log) => {}
+            result => return result,
+        }
+    }
 }
 
 impl<'a> Job<'a> {
@@ -46,8 +56,9 @@ impl<'a> Job<'a> {
         request: &'a CompileRequest,
         source: &[u8],
         headers: Vec<(&'a str, &'a [u8])>,
+        families: &Families,
     ) -> Result<Self, Failure> {
-        let options = command_line::arguments(request)?;
+        let options = [command_line::arguments(request)?, families.arguments()].concat();
         let arguments = Arguments::new(options.iter().map(String::as_str))?;
         Ok(Self {
             options,

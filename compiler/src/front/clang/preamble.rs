@@ -129,6 +129,10 @@ mod tests {
         }
     }
 
+    fn job<'a>(request: &'a CompileRequest, source: &str) -> Job<'a> {
+        Job::new(request, source.as_bytes(), Vec::new(), &Default::default()).unwrap()
+    }
+
     fn once_familiar(job: &Job) -> Option<(Rc<Preamble>, Files)> {
         (0..PLAIN_BUILDS).for_each(|_| assert!(for_job(job).is_none()));
         for_job(job)
@@ -156,8 +160,7 @@ mod tests {
         for options in ["", "-I absent", "-g", "-cl-std=CL3.0", "-cl-std=CLC++2021"] {
             for start in starts {
                 let request = request(directory.path(), options);
-                let job =
-                    Job::new(&request, format!("{start}{KERNEL}").as_bytes(), vec![]).unwrap();
+                let job = job(&request, &format!("{start}{KERNEL}"));
                 let (preamble, files) = once_familiar(&job).expect(start);
                 let plain = result(&job, None, job.files());
                 assert_eq!(result(&job, Some(&preamble), files), plain, "{options} {start}");
@@ -184,7 +187,7 @@ mod tests {
             "#include \"clock.h\"",
         ] {
             let source = format!("{line}\n#include \"a.h\"\n{KERNEL}");
-            let job = Job::new(&request, source.as_bytes(), vec![]).unwrap();
+            let job = job(&request, &source);
             assert!(once_familiar(&job).is_none(), "{line}");
         }
     }
@@ -197,7 +200,7 @@ mod tests {
             ["early", "late"].map(path).iter().for_each(|folder| fs::create_dir(folder).unwrap());
             fs::write(path("late/a.h"), "#define N 1").unwrap();
             let request = request(directory.path(), "-I early -I late");
-            let job = Job::new(&request, b"#include <a.h>\nconstant int n = N;", vec![]).unwrap();
+            let job = job(&request, "#include <a.h>\nconstant int n = N;");
             assert!(once_familiar(&job).is_some());
             fs::write(path(changed), "#define N 2").unwrap();
             assert!(for_job(&job).is_none(), "{changed}");

@@ -1,6 +1,6 @@
 //! Arithmetic, bit, logical and relational instructions.
 
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{Decoration, FPRoundingMode, Op};
 
 use super::parse::Instruction;
 use super::translator::{Translator, Value};
@@ -64,6 +64,10 @@ impl Translator<'_> {
     pub fn arithmetic(&mut self, it: &Instruction) -> Result<Option<Value>> {
         if let Some(operator) = operator(it.op()) {
             let [a, mut b] = self.operands(it, 0)?;
+            let rounding = self.decoration_word(it.result()?, Decoration::FPRoundingMode);
+            if a.ty.is_float() && rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as u32) {
+                return Err("the device lacks FPRoundingMode for arithmetic, but for RTE".into());
+            }
             if it.name().starts_with("Shift") {
                 // A count that is too large is undefined in SPIR-V, but must not poison the rest.
                 let mask = constants::filled(&a.ty, (a.ty.scalar()?.bits() - 1).into())?;

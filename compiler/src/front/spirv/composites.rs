@@ -13,7 +13,8 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 impl Translator<'_> {
     pub fn composite(&mut self, it: &Instruction) -> Result<Option<Value>> {
         Ok(Some(match it.op() {
-            Op::CopyObject | Op::ExpectKHR => self.operand(it, 0)?,
+            // Nothing reorders arithmetic, so a fence has nothing to stop.
+            Op::CopyObject | Op::ExpectKHR | Op::ArithmeticFenceEXT => self.operand(it, 0)?,
             Op::CopyLogical => {
                 let value = self.operand(it, 0)?;
                 self.copy_logical(&value, &self.result_type(it)?)?
@@ -21,6 +22,11 @@ impl Translator<'_> {
             Op::CompositeConstruct => {
                 let members = self.operands_from(it, 0)?;
                 self.construct(&self.result_type(it)?, members)?
+            }
+            Op::CompositeConstructReplicateEXT => {
+                let ty = self.result_type(it)?;
+                let members = self.replicated(it, &ty)?;
+                self.construct(&ty, members)?
             }
             Op::CompositeExtract => {
                 let whole = self.operand(it, 0)?;
@@ -57,7 +63,11 @@ impl Translator<'_> {
             Type::Vector(..) => {
                 self.compute(&ty, format_args!("extractelement {whole}, i32 {index}"))
             }
-            _ => self.compute(&ty, format_args!("extractvalue {whole}, {index}")),
+            _ => {
+                let stored =
+                    self.compute(&ty.stored(), format_args!("extractvalue {whole}, {index}"))?;
+                self.unstored(stored, &ty)
+            }
         }
     }
 
@@ -66,7 +76,10 @@ impl Translator<'_> {
         match whole.ty {
             Type::Vector(..) => self
                 .compute(&whole.ty, format_args!("insertelement {whole}, {member}, i32 {index}")),
-            _ => self.compute(&whole.ty, format_args!("insertvalue {whole}, {member}, {index}")),
+            _ => {
+                let member = self.stored(member)?;
+                self.compute(&whole.ty, format_args!("insertvalue {whole}, {member}, {index}"))
+            }
         }
     }
 

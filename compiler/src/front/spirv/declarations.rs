@@ -2,61 +2,13 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{
-    AddressingModel, Capability, Decoration, ExecutionModel, LinkageType, MemoryModel, Op,
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, LinkageType, MemoryModel, Op,
 };
 use rustc_hash::FxHashMap;
 
-use super::Result;
 use super::parse::{Id, Instruction};
 use super::translator::{Translator, quoted};
-
-const CAPABILITIES: &[Capability] = {
-    use Capability::*;
-    &[
-        Addresses,
-        AtomicFloat16AddEXT,
-        AtomicFloat16MinMaxEXT,
-        AtomicFloat32AddEXT,
-        AtomicFloat32MinMaxEXT,
-        AtomicFloat64AddEXT,
-        AtomicFloat64MinMaxEXT,
-        BitInstructions,
-        DotProduct,
-        DotProductInput4x8Bit,
-        DotProductInput4x8BitPacked,
-        DotProductInputAll,
-        ExpectAssumeKHR,
-        Float16,
-        Float16Buffer,
-        Float64,
-        GenericPointer,
-        GroupNonUniform,
-        GroupNonUniformArithmetic,
-        GroupNonUniformBallot,
-        GroupNonUniformClustered,
-        GroupNonUniformRotateKHR,
-        GroupNonUniformShuffle,
-        GroupNonUniformShuffleRelative,
-        GroupNonUniformVote,
-        Groups,
-        Image1D,
-        ImageBasic,
-        ImageBuffer,
-        ImageReadWrite,
-        Int16,
-        Int64,
-        Int64Atomics,
-        Int8,
-        Kernel,
-        Linkage,
-        LiteralSampler,
-        Sampled1D,
-        SampledBuffer,
-        ShaderClockKHR,
-        SubgroupDispatch,
-        Vector16,
-    ]
-};
+use super::{Result, requirements};
 
 #[derive(Default)]
 pub struct Annotations<'m> {
@@ -83,17 +35,11 @@ impl Annotations<'_> {
 }
 
 impl<'m> Translator<'m> {
-    /// Gives whether the instruction was of this kind.
+    /// Records `it` and returns true, if it only says something of the module or of an id.
     pub fn annotate(&mut self, it: &'m Instruction) -> Result<bool> {
         let notes = &mut self.annotations;
         match it.op() {
-            Op::Capability => {
-                let capability = Capability::from_u32(it.word(0)?);
-                if !capability.is_some_and(|capability| CAPABILITIES.contains(&capability)) {
-                    return Err("the device lacks this capability".into());
-                }
-                notes.has_linkage |= capability == Some(Capability::Linkage);
-            }
+            Op::Capability => notes.has_linkage |= it.word(0)? == Capability::Linkage as u32,
             Op::MemoryModel => {
                 if it.words_from(0)?
                     != [AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]
@@ -122,12 +68,12 @@ impl<'m> Translator<'m> {
                     self.annotations.decorations.entry(target).or_default().extend(&group);
                 }
             }
-            Op::ExtInst => {
-                let set = notes.instruction_sets.get(&it.word(0)?).copied().unwrap_or_default();
-                let only_describes =
-                    ["NonSemantic.", "OpenCL.DebugInfo", "DebugInfo", "SPIRV.debug"];
-                return Ok(only_describes.iter().any(|prefix| set.starts_with(prefix)));
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                let set = notes.instruction_sets.get(&it.word(0)?);
+                return Ok(set.is_some_and(|set| requirements::only_describes(set)));
             }
+            // Alias scopes are hints.
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {}
             // An extension matters only through the capabilities and instructions that it adds.
             Op::Extension
             | Op::Nop
@@ -158,13 +104,24 @@ impl<'m> Translator<'m> {
         self.decorations(id, kind).next()?.word(2).ok()
     }
 
+    /// The ids that stand for `builtin`.
+    pub fn ids_of(&self, builtin: BuiltIn) -> impl Iterator<Item = Id> {
+        let ids = self.annotations.decorations.keys().copied();
+        ids.filter(move |&id| self.decoration_word(id, Decoration::BuiltIn) == Some(builtin as u32))
+    }
+
     /// The name under which `id` is imported or exported.
     pub fn linkage(&self, id: Id) -> Result<Option<(&'m str, LinkageType)>> {
         let Some(it) = self.decorations(id, Decoration::LinkageAttributes).next() else {
             return Ok(None);
         };
         let kind = LinkageType::from_u32(it.word(3)?).ok_or("its linkage is unknown")?;
-        Ok(Some((linked_name(it.string(2)?)?, kind)))
+        let name = it.string(2)?;
+        // LLVM's translator leaves an intrinsic that it has no instruction for as an import.
+        if name.starts_with("llvm.") && kind == LinkageType::Import {
+            return Ok(Some((name, kind)));
+        }
+        Ok(Some((linked_name(name)?, kind)))
     }
 
     /// The symbol of a function or variable that no other module sees.

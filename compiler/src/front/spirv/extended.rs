@@ -19,8 +19,9 @@ impl Translator<'_> {
         if it.op() != Op::ExtInst {
             return Ok(None);
         }
-        if self.annotations.instruction_sets.get(&it.word(0)?) != Some(&"OpenCL.std") {
-            return Err("its instruction set is not supported".into());
+        // Any other set that is in use was refused, or only describes.
+        if !self.annotations.instruction_sets.contains_key(&it.word(0)?) {
+            return Err("it names no instruction set".into());
         }
         let known = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(it.word(1)?);
         let name = known.ok_or("OpenCL.std has no such instruction")?.opname;
@@ -94,14 +95,8 @@ impl Translator<'_> {
         if operands.iter().any(|operand| operand.ty.is_aggregate()) {
             return Err("an argument is an array or a structure".into());
         }
-        self.support.insert(
-            "@\"printf\"".into(),
-            format!("declare spir_func i32 @printf({string}, ...)\n"),
-        );
-        self.compute(
-            &INT,
-            format_args!("call spir_func i32 ({string}, ...) @printf({})", list(operands)),
-        )
+        let call = self.printf_call(&list(operands));
+        self.compute(&INT, call)
     }
 }
 

@@ -25,6 +25,12 @@ pub struct Function {
     pub is_defined: bool,
 }
 
+impl Function {
+    fn convention(&self) -> &'static str {
+        if self.symbol.starts_with("@\"llvm.") { "" } else { "spir_func" }
+    }
+}
+
 pub struct Parameter {
     pub id: Id,
     pub ty: Type,
@@ -35,7 +41,7 @@ pub struct Parameter {
 impl Parameter {
     pub fn with_name(&self, name: &str) -> String {
         match &self.copied {
-            Some(pointee) => format!("{} byval({pointee}) {name}", self.ty),
+            Some(pointee) => format!("{} byval({}) {name}", self.ty, pointee.stored()),
             None => format!("{} {name}", self.ty),
         }
     }
@@ -62,14 +68,14 @@ pub struct Body {
 }
 
 impl Translator<'_> {
-    /// Gives whether the instruction was of this kind.
+    /// Translates `it` and returns true, if it shapes a function or its blocks.
     pub fn control_flow(&mut self, it: &Instruction) -> Result<bool> {
         match it.op() {
             Op::Function => self.begin_function(it)?,
             Op::FunctionEnd => self.end_function()?,
             Op::FunctionParameter if self.body()?.first_block.is_none() => {}
             Op::Line if self.body.is_some() => self.set_line(it)?,
-            Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge => {}
+            Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge | Op::LoopControlINTEL => {}
             Op::Label => {
                 let (id, body) = (it.result()?, self.body()?);
                 if body.block.replace(id).is_some() {
@@ -187,14 +193,16 @@ impl Translator<'_> {
         }
         let id = it.result()?;
         let function = self.function(id)?;
-        let mut parameters = Vec::new();
+        let (mut parameters, mut values) = (Vec::new(), Vec::new());
         for parameter in &function.parameters {
-            let name = self.fresh_name();
-            parameters.push(parameter.with_name(&name));
-            self.values.insert(parameter.id, Value::new(parameter.ty.clone(), name));
+            let value = Value::new(parameter.ty.clone(), self.fresh_name());
+            parameters.push(parameter.with_name(&value.text));
+            self.values.insert(parameter.id, value.clone());
+            values.push(value);
         }
         let head = format!(
-            "spir_func {} {}({}) nounwind",
+            "{} {} {}({}) nounwind",
+            function.convention(),
             function.result,
             function.symbol,
             list(parameters)
@@ -214,7 +222,7 @@ impl Translator<'_> {
                 self.marked(format_args!("define {linkage} {head} {inlining} {scope} {{"))?;
             self.spend(self.prologue.len())?;
         } else {
-            self.declare(format_args!("declare {head}"))?;
+            self.import(&function, &head, &values)?;
         }
         self.body = Some(body);
         Ok(())
@@ -269,11 +277,16 @@ impl Translator<'_> {
         let pairs = callee.parameters.iter().zip(&arguments);
         let arguments =
             list(pairs.map(|(parameter, argument)| parameter.with_name(&argument.text)));
-        let call = format!("call spir_func {} {}({arguments})", callee.result, callee.symbol);
+        let call = format!(
+            "call {} {} {}({arguments})",
+            callee.convention(),
+            callee.result,
+            callee.symbol
+        );
         self.compute(&callee.result, call).map(Some)
     }
 
-    /// Gives what attaches line tables to a function that has an `OpLine`.
+    /// Returns the text that attaches line tables to a function that has an `OpLine`.
     fn describe_for_debugger(&mut self, function: &Instruction, body: &mut Body) -> Result<String> {
         let mut inside =
             self.instructions[function.index..].iter().take_while(|it| it.op() != Op::FunctionEnd);

@@ -11,7 +11,7 @@ use super::{Result, constants};
 /// The operation of a reduction or a scan, from the end of its instruction's name.
 fn fold_name(instruction: &str) -> Option<(&'static str, Sign)> {
     let operation = instruction.strip_prefix("Group")?.trim_start_matches("NonUniform");
-    let name = match operation {
+    let name = match operation.trim_end_matches("KHR") {
         "IAdd" | "FAdd" => "add",
         "IMul" | "FMul" => "mul",
         "SMin" | "UMin" | "FMin" => "min",

@@ -55,7 +55,12 @@ impl Image {
         format!("ocl_{}_{initials}", self.name())
     }
 
-    /// OpenCL C has four where there are three.
+    /// The type of a texel in OpenCL C.
+    fn texel(self, component: Scalar) -> Type {
+        if self.is_depth { Type::Scalar(component) } else { Type::Vector(component, 4) }
+    }
+
+    /// The number of coordinates. OpenCL C has four where there are three.
     fn coordinates(self) -> u32 {
         (self.dimensions as u32 + u32::from(self.is_array)).next_power_of_two()
     }
@@ -121,11 +126,16 @@ impl Translator<'_> {
     }
 
     fn coordinate(&mut self, it: &Instruction, image: &Value) -> Result<Value> {
-        let (given, count) = (self.operand(it, 1)?, kind_of(image)?.coordinates());
+        let given = self.operand(it, 1)?;
+        self.with_lanes(&given, kind_of(image)?.coordinates())
+    }
+
+    /// The first `count` elements of `given`, with zeros for those that it lacks.
+    fn with_lanes(&mut self, given: &Value, count: u32) -> Result<Value> {
         if given.ty.lanes() == count {
-            return Ok(given);
+            return Ok(given.clone());
         }
-        let (scalar, mut elements) = (given.ty.scalar()?, self.elements(&given)?);
+        let (scalar, mut elements) = (given.ty.scalar()?, self.elements(given)?);
         elements.resize(count as usize, constants::scalar(scalar, 0));
         self.construct(
             &if count == 1 { Type::Scalar(scalar) } else { Type::Vector(scalar, count) },
@@ -144,23 +154,40 @@ impl Translator<'_> {
         image: &Value,
         sampler: Option<&Value>,
     ) -> Result<Value> {
-        let (texel, coordinate) = (self.result_type(it)?, self.coordinate(it, image)?);
-        if texel.lanes() != if kind_of(image)?.is_depth { 1 } else { 4 } {
-            return Err("its result is not a texel of this image".into());
+        let result = self.result_type(it)?;
+        let texel =
+            self.read_texel(it, image, sampler, &kind_of(image)?.texel(result.scalar()?))?;
+        if texel.ty.lanes() == 1 && result.lanes() == 4 {
+            // A depth, which is always a float, reads as an image with only red does.
+            let [zero, one] =
+                [0.0, 1_f32].map(|it| constants::scalar(Scalar::Float(32), it.to_bits().into()));
+            return self.construct(&result, vec![texel, zero.clone(), zero, one]);
         }
+        self.with_lanes(&texel, result.lanes())
+    }
+
+    fn read_texel(
+        &mut self,
+        it: &Instruction,
+        image: &Value,
+        sampler: Option<&Value>,
+        texel: &Type,
+    ) -> Result<Value> {
+        let coordinate = self.coordinate(it, image)?;
         let operands = [Some(image), sampler, Some(&coordinate)];
         let arguments: Vec<Argument> = operands.into_iter().flatten().map(Value::signed).collect();
-        if let Some(suffix) = texel_suffix(&texel, it, 2)? {
-            return self.call(&texel, &format!("read_image{suffix}"), &arguments);
+        if let Some(suffix) = texel_suffix(texel, it, 2)? {
+            return self.call(texel, &format!("read_image{suffix}"), &arguments);
         }
         let is_unsigned = self.has_unsigned_format(image)?;
-        let unsigned = self.call(&texel, "read_imageui", &arguments)?;
-        let signed = self.call(&texel, "read_imagei", &arguments)?;
+        let unsigned = self.call(texel, "read_imageui", &arguments)?;
+        let signed = self.call(texel, "read_imagei", &arguments)?;
         self.select(&is_unsigned, &unsigned, &signed)
     }
 
     fn write_image(&mut self, it: &Instruction) -> Result<Value> {
         let (image, texel) = (self.operand(it, 0)?, self.operand(it, 2)?);
+        let texel = self.with_lanes(&texel, kind_of(&image)?.texel(texel.ty.scalar()?).lanes())?;
         let coordinate = self.coordinate(it, &image)?;
         if let Some(suffix) = texel_suffix(&texel.ty, it, 3)? {
             let color = if suffix == "ui" { texel.unsigned() } else { texel.signed() };

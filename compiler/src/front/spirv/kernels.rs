@@ -1,18 +1,48 @@
 //! Entry points. Each is a kernel that calls its function, with the metadata that Clang writes.
 
-use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute};
+use std::collections::BTreeMap;
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, FunctionParameterAttribute};
 
 use super::Result;
 use super::calls::{Sign, source_name};
 use super::declarations::{global_symbol, linked_name};
 use super::functions::Parameter;
 use super::parse::{Id, Instruction};
-use super::translator::{Translator, list, quoted};
+use super::translator::{Known, Translator, Value, list, quoted};
 use super::types::{Scalar, Type};
-use crate::front::signature::FROM_IL;
+use crate::front::signature::{FROM_IL, SUB_GROUP_COUNT};
 use crate::front::space;
 
 impl Translator<'_> {
+    /// The symbol of the function of `entry`, if that runs once before any kernel and is none itself.
+    pub fn initializer(&self, entry: &Instruction) -> Result<Option<String>> {
+        let mut modes = self.annotations.execution_modes.get(&entry.word(1)?).into_iter().flatten();
+        if !modes.any(|it| it.word(1) == Ok(ExecutionMode::Initializer as u32)) {
+            return Ok(None);
+        }
+        let function = self.function(entry.word(1)?)?;
+        if function.result != Type::Void || !function.parameters.is_empty() {
+            return Err("an initializer must take and return nothing".into());
+        }
+        Ok(Some(function.symbol.clone()))
+    }
+
+    /// Lists initializers as Clang lists the constructors of C++ variables.
+    pub fn list_initializers(&mut self, symbols: &[String]) -> Result<()> {
+        const ENTRY: &str = "{i32, ptr, ptr}";
+        if symbols.is_empty() {
+            return Ok(());
+        }
+        let entries =
+            symbols.iter().map(|symbol| format!("{ENTRY} {{i32 0, ptr {symbol}, ptr null}}"));
+        let (count, entries) = (symbols.len(), list(entries));
+        self.declare(format_args!(
+            "@llvm.global_ctors = appending global [{count} x {ENTRY}] [{entries}]"
+        ))
+    }
+
     pub fn write_kernel(&mut self, entry: &Instruction, uniform_groups: bool) -> Result<()> {
         let (id, symbol) = (entry.word(1)?, global_symbol(linked_name(entry.string(2)?)?));
         let function = self.function(id)?;
@@ -41,34 +71,38 @@ impl Translator<'_> {
     }
 
     fn mode_metadata(&self, function: Id) -> Result<String> {
-        let mut metadata = String::new();
+        const GROUP_SIZE: &str = "reqd_work_group_size";
+        let mut stated = BTreeMap::new();
         for it in self.annotations.execution_modes.get(&function).into_iter().flatten() {
-            let words = it.words_from(2)?.into_iter();
-            let (kind, sizes): (_, Result<Vec<u64>>) = match ExecutionMode::from_u32(it.word(1)?) {
-                Some(ExecutionMode::LocalSize) => {
-                    ("reqd_work_group_size", Ok(words.map(u64::from).collect()))
-                }
-                Some(ExecutionMode::LocalSizeId) => {
-                    ("reqd_work_group_size", words.map(|id| self.number(id)).collect())
-                }
-                Some(ExecutionMode::SubgroupSize) => {
-                    ("intel_reqd_sub_group_size", Ok(words.map(u64::from).collect()))
-                }
-                // The reader contracts nothing of its own accord.
-                Some(
-                    ExecutionMode::ContractionOff
-                    | ExecutionMode::LocalSizeHint
-                    | ExecutionMode::LocalSizeHintId
-                    | ExecutionMode::VecTypeHint,
-                ) => continue,
+            use ExecutionMode::*;
+            let kind = match ExecutionMode::from_u32(it.word(1)?) {
+                Some(LocalSize | LocalSizeId) => GROUP_SIZE,
+                Some(SubgroupSize) => "intel_reqd_sub_group_size",
+                Some(SubgroupsPerWorkgroup | SubgroupsPerWorkgroupId) => SUB_GROUP_COUNT,
+                // The reader contracts and reorders nothing of its own accord.
+                Some(ContractionOff | FPFastMathDefault) => continue,
+                Some(LocalSizeHint | LocalSizeHintId | VecTypeHint) => continue,
                 _ => return Err(format!("the mode {it} is not supported")),
             };
-            let sizes = sizes?;
-            if sizes.iter().any(|&size| size == 0 || size > u32::MAX.into()) {
-                return Err(format!("the mode {it} has a size that is out of range"));
+            let size = |index: usize| match it.operands()[index] {
+                Operand::IdRef(id) => self.number(id),
+                _ => it.literal(index),
+            };
+            stated.insert(kind, (2..it.operands().len()).map(size).collect::<Result<Vec<_>>>()?);
+        }
+        // A constant that stands for the group's size overrides the modes of every kernel.
+        for constant in self.ids_of(BuiltIn::WorkgroupSize).filter_map(|id| self.values.get(&id)) {
+            if let Known::Members(sizes) = &constant.known {
+                stated.insert(GROUP_SIZE, sizes.iter().filter_map(Value::bits).collect());
             }
-            metadata +=
-                &format!(" !{kind} !{{{}}}", list(sizes.iter().map(|size| format!("i64 {size}"))));
+        }
+        let mut metadata = String::new();
+        for (kind, sizes) in stated {
+            if sizes.iter().any(|&size| size == 0 || size > u32::MAX.into()) {
+                return Err(format!("it requires the size {sizes:?}, which is out of range"));
+            }
+            let sizes = list(sizes.iter().map(|size| format!("i64 {size}")));
+            metadata += &format!(" !{kind} !{{{sizes}}}");
         }
         Ok(metadata)
     }

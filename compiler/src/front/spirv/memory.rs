@@ -1,10 +1,11 @@
 //! Variables, loads, stores, copies and address arithmetic.
 
+use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, LinkageType, MemoryAccess, Op};
 
 use super::declarations::global_symbol;
 use super::parse::Instruction;
-use super::translator::{Translator, Value, list};
+use super::translator::{Known, Translator, Value, list};
 use super::types::{BOOL, LONG, Type};
 use super::{Result, constants};
 use crate::front::space;
@@ -14,6 +15,27 @@ impl Translator<'_> {
         let pointee =
             if let Type::Pointer { id, .. } = pointer { self.pointees.get(id) } else { None };
         pointee.cloned().ok_or_else(|| format!("it needs a pointer, not {pointer}"))
+    }
+
+    /// `value` as memory and aggregates hold it. See [`Type::stored`].
+    pub fn stored(&mut self, value: &Value) -> Result<Value> {
+        let ty = value.ty.stored();
+        match (&value.known, &*value.text) {
+            _ if ty == value.ty => Ok(value.clone()),
+            (&Known::Bits(bits), _) => constants::filled(&ty, bits),
+            (Known::Members(elements), _) => {
+                let bytes =
+                    elements.iter().map(|element| self.stored(element)).collect::<Result<_>>()?;
+                self.constant_composite(ty, bytes)
+            }
+            (_, "zeroinitializer" | "undef") => Ok(constants::zero(&ty)),
+            _ => self.cast("zext", value, &ty),
+        }
+    }
+
+    /// The value of the type `ty` that `stored` holds.
+    pub fn unstored(&mut self, stored: Value, ty: &Type) -> Result<Value> {
+        if stored.ty == *ty { Ok(stored) } else { self.is_nonzero(&stored) }
     }
 
     pub fn variable(&mut self, it: &Instruction) -> Result<Value> {
@@ -31,10 +53,12 @@ impl Translator<'_> {
         if initial.as_ref().is_some_and(|initial| initial.ty.to_string() != contents.to_string()) {
             return Err("its initializer is of another type".into());
         }
+        let (contents, initial) =
+            (contents.stored(), initial.map(|it| self.stored(&it)).transpose()?);
         let by_id = self.decoration_word(id, Decoration::AlignmentId).map(|id| self.number(id));
         let alignment =
             by_id.transpose()?.or(self.decoration_word(id, Decoration::Alignment).map(u64::from));
-        let alignment = alignment.map(|bytes| format!(", align {bytes}")).unwrap_or_default();
+        let alignment = aligned(alignment);
 
         if self.body.is_some() && space == space::PRIVATE {
             let start = self.body()?.lines.len();
@@ -46,10 +70,13 @@ impl Translator<'_> {
             return Ok(variable);
         }
 
+        // Each work-group writes its own copy of a local variable, even of a constant one.
         let is_constant = space == space::CONSTANT
-            || (initial.is_some() && self.is_decorated(id, Decoration::Constant));
+            || (space != space::LOCAL
+                && initial.is_some()
+                && self.is_decorated(id, Decoration::Constant));
         let initial = match initial {
-            _ if space == space::LOCAL => "undef".into(),
+            None if space == space::LOCAL => "undef".into(),
             Some(initial) if initial.is_constant() => initial.text,
             Some(_) => return Err("its initializer cannot be worked out at build time".into()),
             None => constants::zero(&contents).text,
@@ -73,22 +100,25 @@ impl Translator<'_> {
         Ok(Some(match it.op() {
             Op::Load => {
                 let (ty, pointer) = (self.result_type(it)?, self.operand(it, 0)?);
-                let (volatile, alignment) = access(it, 1)?;
-                self.compute(&ty, format_args!("load {volatile} {ty}, {pointer}{alignment}"))?
+                let ((volatile, alignment), stored) = (self.access(it, 1)?, ty.stored());
+                let load = format_args!("load {volatile} {stored}, {pointer}{alignment}");
+                let value = self.compute(&stored, load)?;
+                self.unstored(value, &ty)?
             }
             Op::Store => {
                 let ([pointer, value], (volatile, alignment)) =
-                    (self.operands(it, 0)?, access(it, 2)?);
+                    (self.operands(it, 0)?, self.access(it, 2)?);
+                let value = self.stored(&value)?;
                 self.run(format_args!("store {volatile} {value}, {pointer}{alignment}"))?
             }
             Op::CopyMemory => {
                 let size =
                     size_of_pointee(&self.operand(it, 0).and_then(|to| self.pointee(&to.ty))?);
-                self.copy(it, &size, 2)?
+                self.copy(it, &size)?
             }
             Op::CopyMemorySized => {
                 let size = self.operand(it, 2)?;
-                self.copy(it, &size, 3)?
+                self.copy(it, &size)?
             }
             Op::AccessChain
             | Op::InBoundsAccessChain
@@ -117,14 +147,25 @@ impl Translator<'_> {
         }))
     }
 
-    fn copy(&mut self, it: &Instruction, size: &Value, first_access: usize) -> Result<Value> {
+    /// The memory operands at `index` of a load or a store, as the text before and after its operands.
+    fn access(&self, it: &Instruction, index: usize) -> Result<(&'static str, String)> {
+        let flags = MemoryAccess::from_bits_truncate(it.word(index).unwrap_or(0));
+        let is_volatile = flags.contains(MemoryAccess::VOLATILE)
+            || self.is_decorated(it.word(0)?, Decoration::Volatile);
+        let alignment = flags.contains(MemoryAccess::ALIGNED).then(|| it.literal(index + 1));
+        Ok((if is_volatile { "volatile" } else { "" }, aligned(alignment.transpose()?)))
+    }
+
+    fn copy(&mut self, it: &Instruction, size: &Value) -> Result<Value> {
         let [to, from] = self.operands(it, 0)?;
         let (Type::Pointer { space: a, .. }, Type::Pointer { space: b, .. }) = (&to.ty, &from.ty)
         else {
             return Err("it needs two pointers".into());
         };
         let size = self.resize(size, &LONG, "zext")?;
-        let volatile = constants::filled(&BOOL, (!access(it, first_access)?.0.is_empty()).into())?;
+        // The target and the source may each have their own memory operands.
+        let is_volatile = |operand: &Operand| matches!(operand, Operand::MemoryAccess(flags) if flags.contains(MemoryAccess::VOLATILE));
+        let volatile = constants::filled(&BOOL, it.operands().iter().any(is_volatile).into())?;
         self.call_symbol(
             &Type::Void,
             &format!("llvm.memcpy.p{a}.p{b}.i64"),
@@ -154,7 +195,7 @@ impl Translator<'_> {
             return Err("its result is not in the storage class of its base".into());
         }
         let flag = if it.name().starts_with("InBounds") { "inbounds" } else { "" };
-        let operands = format!("{pointee}, {base}, {}", list(&indices));
+        let operands = format!("{}, {base}, {}", pointee.stored(), list(&indices));
         if self.body.is_none() && base.is_constant() && indices.iter().all(Value::is_constant) {
             return Ok(Value::new(ty, format!("getelementptr {flag} ({operands})")));
         }
@@ -163,14 +204,11 @@ impl Translator<'_> {
 }
 
 fn size_of_pointee(pointee: &Type) -> Value {
+    let pointee = pointee.stored();
     Value::new(LONG, format!("ptrtoint (ptr getelementptr ({pointee}, ptr null, i64 1) to i64)"))
 }
 
-/// The memory operands at `index`, as what goes before and after a load's or a store's operands.
-fn access(it: &Instruction, index: usize) -> Result<(&'static str, String)> {
-    let flags = MemoryAccess::from_bits_truncate(it.word(index).unwrap_or(0));
-    let volatile = if flags.contains(MemoryAccess::VOLATILE) { "volatile" } else { "" };
-    let alignment =
-        flags.contains(MemoryAccess::ALIGNED).then(|| it.word(index + 1)).transpose()?;
-    Ok((volatile, alignment.map(|bytes| format!(", align {bytes}")).unwrap_or_default()))
+/// The text that states an alignment. Some producers write 0 for the natural one.
+fn aligned(bytes: Option<u64>) -> String {
+    bytes.filter(|&bytes| bytes > 0).map(|bytes| format!(", align {bytes}")).unwrap_or_default()
 }

@@ -15,16 +15,20 @@ mod constants;
 mod conversions;
 mod declarations;
 mod extended;
+mod folding;
 mod functions;
 mod groups;
 mod images;
+mod imports;
+mod intel;
 mod kernels;
 mod memory;
 mod parse;
+mod requirements;
 mod translator;
 mod types;
 
-use ferrocl_abi::options::BuildOptions;
+use ferrocl_abi::protocol::CompileRequest;
 
 use self::parse::Instruction;
 use self::translator::Translator;
@@ -38,14 +42,20 @@ pub fn compile<'c>(
     context: &'c Context,
     binary: &[u8],
     constants: &[(u32, &[u8])],
-    options: &BuildOptions,
+    request: &CompileRequest,
 ) -> std::result::Result<Module<'c>, Failure> {
-    let instructions = parse::parse(binary).map_err(|reason| refusal(None, &reason))?;
+    let words = parse::words(binary).map_err(|reason| refusal(None, &reason))?;
+    let encoded = parse::split(&words).map_err(|reason| refusal(None, &reason))?;
+    let missing = requirements::missing(&encoded, request.executable);
+    if !missing.is_empty() {
+        return Err(Failure(missing.iter().map(|reason| refusal(None, reason).0).collect()));
+    }
+    let instructions = parse::parse(&words, &encoded).map_err(|reason| refusal(None, &reason))?;
     let mut translator = Translator::new(&instructions, constants);
     for instruction in block_order::in_translation_order(&instructions) {
         translator.translate(instruction).map_err(|reason| refusal(Some(instruction), &reason))?;
     }
-    let uniform_groups = options.has("-cl-uniform-work-group-size");
+    let uniform_groups = request.options.has("-cl-uniform-work-group-size");
     let text = translator.finish(uniform_groups).map_err(|(at, reason)| refusal(at, &reason))?;
     Module::parse(context, text).map_err(|log| {
         let culprit = translator::culprit(&log).and_then(|index| instructions.get(index));

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ferrocl_abi::spirv::NEWEST_MINOR_VERSION;
 use rspirv::binary::{Assemble, Consumer, Disassemble, ParseAction, parse_words};
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
@@ -11,7 +12,6 @@ use super::Result;
 pub type Id = u32;
 
 const HEADER_WORDS: usize = 5;
-const NEWEST_MINOR_VERSION: u8 = 4;
 /// How much of an instruction a message quotes.
 const QUOTED_CHARACTERS: usize = 160;
 
@@ -43,7 +43,7 @@ impl Instruction {
         self.parsed.result_type.ok_or_else(|| "it has no result type".into())
     }
 
-    /// Those after the result type and the result.
+    /// The operands after the result type and the result.
     pub fn operands(&self) -> &[Operand] {
         &self.parsed.operands
     }
@@ -81,27 +81,92 @@ impl fmt::Display for Instruction {
     }
 }
 
-pub fn parse(binary: &[u8]) -> Result<Vec<Instruction>> {
-    let words = words(binary)?;
-    let (prepared, offsets) = prepare(&words)?;
+/// An instruction that is not decoded yet.
+#[derive(Clone, Copy)]
+pub struct Encoded<'w> {
+    offset: usize,
+    opcode: u32,
+    /// All words after the first.
+    pub operands: &'w [u32],
+}
+
+impl Encoded<'_> {
+    pub fn op(self) -> Option<Op> {
+        Op::from_u32(self.opcode)
+    }
+
+    fn malformed(self, reason: &str) -> String {
+        let name = self.op().map_or(format!("opcode {}", self.opcode), |op| format!("Op{op:?}"));
+        format!("at word {}, {name} is malformed: {reason}", self.offset)
+    }
+}
+
+/// The text of a literal string that starts at the first of `words`.
+pub fn text_of(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+    String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+}
+
+/// Cuts a module into instructions. rspirv would trust their word counts.
+pub fn split(words: &[u32]) -> Result<Vec<Encoded<'_>>> {
+    let (mut instructions, mut offset) = (Vec::new(), HEADER_WORDS);
+    while let Some(&first) = words.get(offset) {
+        let (count, head) =
+            (first as usize >> 16, Encoded { offset, opcode: first & 0xffff, operands: &[] });
+        let operands = words.get(offset + 1..offset + count);
+        let operands =
+            operands.ok_or_else(|| head.malformed(&format!("it cannot be {count} words long")))?;
+        instructions.push(Encoded { operands, ..head });
+        offset += count;
+    }
+    Ok(instructions)
+}
+
+pub fn parse(words: &[u32], encoded: &[Encoded]) -> Result<Vec<Instruction>> {
+    let mut prepared = words[..HEADER_WORDS].to_vec();
+    // Each instruction for rspirv, with the operands that later instructions add to it.
+    let mut kept: Vec<(Encoded, Vec<u32>)> = Vec::new();
+    for &instruction in encoded {
+        match instruction.op() {
+            Some(Op::Source | Op::SourceContinued) => {}
+            Some(
+                Op::TypeStructContinuedINTEL
+                | Op::ConstantCompositeContinuedINTEL
+                | Op::SpecConstantCompositeContinuedINTEL
+                | Op::CompositeConstructContinuedINTEL,
+            ) => {
+                let earlier =
+                    kept.last_mut().ok_or_else(|| instruction.malformed("it continues nothing"))?;
+                earlier.1.extend(instruction.operands);
+            }
+            _ => {
+                prepare(instruction, &mut prepared)?;
+                kept.push((instruction, Vec::new()));
+            }
+        }
+    }
     let mut collector = Collector(Vec::new());
     if let Err(error) = parse_words(&prepared, &mut collector) {
-        let offset = offsets.get(collector.0.len()).copied().unwrap_or_default();
-        return Err(malformed(&words, offset, &error.to_string()));
+        let (culprit, reason) = (kept.get(collector.0.len()), error.to_string());
+        return Err(culprit.map_or(reason.clone(), |(culprit, _)| culprit.malformed(&reason)));
     }
     let bound = words[3];
-    let parsed = collector.0.into_iter().zip(offsets).enumerate();
+    let parsed = collector.0.into_iter().zip(kept).enumerate();
     parsed
-        .map(|(index, (parsed, offset))| match parsed.result_id {
+        .map(|(index, (mut parsed, (encoded, continued)))| match parsed.result_id {
             Some(id) if id == 0 || id >= bound => {
-                Err(malformed(&words, offset, &format!("its id, {id}, is not in 1..{bound}")))
+                Err(encoded.malformed(&format!("its id, {id}, is not in 1..{bound}")))
             }
-            _ => Ok(Instruction { index, offset, parsed }),
+            _ => {
+                parsed.operands.extend(continued.into_iter().map(Operand::IdRef));
+                Ok(Instruction { index, offset: encoded.offset, parsed })
+            }
         })
         .collect()
 }
 
-fn words(binary: &[u8]) -> Result<Vec<u32>> {
+/// The words of a module of a supported version, in the byte order of the CPU.
+pub fn words(binary: &[u8]) -> Result<Vec<u32>> {
     let (chunks, rest) = binary.as_chunks();
     if !rest.is_empty() || chunks.len() < HEADER_WORDS {
         return Err(format!("{} bytes are not a header and whole words", binary.len()));
@@ -120,42 +185,40 @@ fn words(binary: &[u8]) -> Result<Vec<u32>> {
     }
 }
 
-fn malformed(words: &[u32], offset: usize, reason: &str) -> String {
-    let opcode = words[offset] & 0xffff;
-    let name = Op::from_u32(opcode).map_or(format!("opcode {opcode}"), |op| format!("Op{op:?}"));
-    format!("at word {offset}, {name} is malformed: {reason}")
-}
-
-/// Gives the words for rspirv, and where each of their instructions stood.
+/// Appends `instruction` to `words` in a form that rspirv reads.
 ///
-/// rspirv trusts word counts, and cannot read every `OpSpecConstantOp`, nor source text that is
-/// not UTF-8. So counts are checked here, such an operation becomes a plain instruction outside
-/// any function, and source text is left out.
-fn prepare(words: &[u32]) -> Result<(Vec<u32>, Vec<usize>)> {
-    let (mut prepared, mut offsets) = (words[..HEADER_WORDS].to_vec(), Vec::new());
-    let mut next = HEADER_WORDS;
-    while let Some(&first) = words.get(next) {
-        let (offset, count) = (next, first as usize >> 16);
-        let Some(instruction) = words.get(offset..offset + count).filter(|_| count > 0) else {
-            return Err(malformed(words, offset, &format!("it cannot be {count} words long")));
-        };
-        next += count;
-        match (Op::from_u32(first & 0xffff), instruction) {
-            (Some(Op::Source | Op::SourceContinued), _) => continue,
-            (Some(Op::SpecConstantOp), &[_, result_type, result, opcode, ref operands @ ..])
-                if Op::from_u32(opcode).is_some_and(super::constants::is_operation) =>
-            {
-                prepared.extend([(count as u32 - 1) << 16 | opcode, result_type, result]);
-                prepared.extend(operands);
-            }
-            (Some(Op::SpecConstantOp), _) => {
-                return Err(malformed(words, offset, "it names no operation on constants"));
-            }
-            _ => prepared.extend(instruction),
+/// rspirv cannot read every `OpSpecConstantOp`, so that becomes its operation, outside any function.
+/// Nor does it read strings that are not UTF-8, as the names and text of source files can be.
+fn prepare(instruction: Encoded, words: &mut Vec<u32>) -> Result<()> {
+    let mut append = |opcode: u32, head: &[u32], rest: &[u32]| {
+        words.push(((1 + head.len() + rest.len()) as u32) << 16 | opcode);
+        words.extend(head.iter().chain(rest));
+    };
+    let string_start = match instruction.op() {
+        Some(Op::ModuleProcessed | Op::SourceExtension) => Some(0),
+        Some(Op::String | Op::Name) => Some(1),
+        Some(Op::MemberName) => Some(2),
+        _ => None,
+    };
+    let string = string_start.and_then(|start| instruction.operands.split_at_checked(start));
+    match (instruction.op(), instruction.operands, string) {
+        (Some(Op::SpecConstantOp), &[result_type, result, opcode, ref operands @ ..], _)
+            if Op::from_u32(opcode).is_some_and(super::folding::is_operation) =>
+        {
+            append(opcode, &[result_type, result], operands);
         }
-        offsets.push(offset);
+        (Some(Op::SpecConstantOp), ..) => {
+            return Err(instruction.malformed("it names no operation on constants"));
+        }
+        (_, _, Some((head, string))) if text_of(string).contains(char::REPLACEMENT_CHARACTER) => {
+            let to_ascii =
+                |word: &u32| word.to_le_bytes().map(|it| if it.is_ascii() { it } else { b'?' });
+            let ascii: Vec<_> = string.iter().map(to_ascii).map(u32::from_le_bytes).collect();
+            append(instruction.opcode, head, &ascii);
+        }
+        (_, operands, _) => append(instruction.opcode, &[], operands),
     }
-    Ok((prepared, offsets))
+    Ok(())
 }
 
 struct Collector(Vec<dr::Instruction>);

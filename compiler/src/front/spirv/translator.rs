@@ -11,7 +11,7 @@ use super::declarations::Annotations;
 use super::functions::{Body, Function};
 use super::parse::{Id, Instruction};
 use super::types::{Scalar, Type};
-use super::{Result, constants};
+use super::{Result, folding};
 use crate::front::{DATA_LAYOUT, TRIPLE};
 
 /// Constants that nest can describe far more than their module's size.
@@ -129,7 +129,7 @@ impl<'m> Translator<'m> {
             Op::Variable => self.variable(it)?,
             Op::Undef => Value::new(self.result_type(it)?, "undef"),
             _ if it.name().contains("Constant") => self.constant(it)?,
-            op if self.body.is_none() && !constants::is_operation(op) => {
+            op if self.body.is_none() && !folding::is_operation(op) => {
                 return Err("it is not supported outside a function".into());
             }
             _ if self.body.as_ref().is_some_and(|body| body.block.is_none()) => {
@@ -160,6 +160,7 @@ impl<'m> Translator<'m> {
             Self::atomic,
             Self::group,
             Self::image,
+            Self::intel,
         ];
         for handler in handlers {
             if let Some(value) = handler(self, it)? {
@@ -177,10 +178,16 @@ impl<'m> Translator<'m> {
             return Err((self.instructions.last(), "the module ends inside a function".into()));
         }
         self.annotations.check_completeness().map_err(|reason| (None, reason))?;
+        let mut initializers = Vec::new();
         for entry in self.annotations.entry_points.clone() {
             self.stand_at(entry);
-            self.write_kernel(entry, uniform_groups).map_err(|reason| (Some(entry), reason))?;
+            let written = match self.initializer(entry) {
+                Ok(None) => self.write_kernel(entry, uniform_groups),
+                other => other.map(|symbol| initializers.extend(symbol)),
+            };
+            written.map_err(|reason| (Some(entry), reason))?;
         }
+        self.list_initializers(&initializers).map_err(|reason| (None, reason))?;
         // A module may itself import a builtin.
         for function in self.functions.values() {
             self.support.remove(&function.symbol);

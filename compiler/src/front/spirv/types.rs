@@ -105,6 +105,17 @@ impl Type {
         }
     }
 
+    /// The type that holds this one in memory and in aggregates. LLVM would pack a vector of `i1`
+    /// into bits, which no pointer can reach, so each Boolean gets a byte.
+    pub fn stored(&self) -> Self {
+        match self {
+            Self::Scalar(Scalar::Bool) | Self::Vector(Scalar::Bool, _) => self.with(Scalar::Int(8)),
+            // A pointer to `void` steps by bytes.
+            Self::Void => Self::Scalar(Scalar::Int(8)),
+            _ => self.clone(),
+        }
+    }
+
     pub fn member_count(&self) -> u64 {
         match self {
             Self::Vector(_, lanes) => (*lanes).into(),
@@ -161,7 +172,7 @@ impl fmt::Display for Type {
             Self::Opaque => out.write_str("i8"),
             Self::Scalar(scalar) => scalar.fmt(out),
             Self::Vector(scalar, lanes) => write!(out, "<{lanes} x {scalar}>"),
-            Self::Array(array) => write!(out, "[{} x {}]", array.length, array.members[0]),
+            Self::Array(array) => write!(out, "[{} x {}]", array.length, array.members[0].stored()),
             Self::Struct(fields) => write!(out, "%struct.{}", fields.id),
             Self::Pointer { space, .. } => write!(out, "ptr addrspace({space})"),
             Self::Image(_) => write!(out, "ptr addrspace({})", space::GLOBAL),
@@ -241,7 +252,7 @@ impl Translator<'_> {
     }
 
     fn declare_struct(&mut self, id: Id, members: Vec<Type>) -> Result<Type> {
-        let list = super::translator::list(&members);
+        let list = super::translator::list(members.iter().map(Type::stored));
         let packed = self.is_decorated(id, Decoration::CPacked);
         let (open, close) = if packed { ("<{", "}>") } else { ("{", "}") };
         self.declare(format!("%struct.{id} = type {open}{list}{close}"))?;

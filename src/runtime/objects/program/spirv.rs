@@ -11,6 +11,7 @@ const OP_TYPE_FLOAT: u32 = 22;
 const OP_SPEC_CONSTANT_TRUE: u32 = 48;
 const OP_SPEC_CONSTANT: u32 = 50;
 const OP_DECORATE: u32 = 71;
+const OP_GROUP_DECORATE: u32 = 74;
 const DECORATION_SPEC_ID: u32 = 1;
 
 /// The size in bytes of each specialization constant, by its id. None if the bytes are not a
@@ -30,6 +31,11 @@ pub fn specialization_constants(module: &[u8]) -> Option<HashMap<u32, usize>> {
         let operands = rest.split_off(..(first >> 16) as usize)?.get(1..)?;
         match (first & 0xffff, operands) {
             (OP_DECORATE, &[target, DECORATION_SPEC_ID, id]) => ids.push((id, target)),
+            (OP_GROUP_DECORATE, [group, targets @ ..]) => {
+                if let Some(&(id, _)) = ids.iter().find(|(_, target)| target == group) {
+                    ids.extend(targets.iter().map(|&target| (id, target)));
+                }
+            }
             (OP_TYPE_BOOL, &[result]) => _ = sizes.insert(result, 1),
             (OP_TYPE_INT | OP_TYPE_FLOAT, &[result, bits, ..]) => {
                 sizes.insert(result, bits as usize / 8);

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use super::{any_variant, is_primitive, undefined_symbols};
 use crate::front::builtins::{describe, link_variant};
+use crate::front::clang::command_line::is_in_opencl_c_1;
 use crate::front::tests::{features, translation_unit};
 use crate::llvm::Context;
 
@@ -11,8 +12,8 @@ use crate::llvm::Context;
 fn declared_overloads(language: &str) -> Vec<(String, Vec<String>)> {
     let features = features::language_features();
     let enabled: String = features.iter().map(|name| format!(",+{name}")).collect();
-    let has_features = !language.starts_with("CL1");
-    let defined = features.iter().filter(|name| has_features || !name.starts_with("__opencl_c"));
+    let defined =
+        features.iter().filter(|name| !language.starts_with("CL1") || is_in_opencl_c_1(name));
     let output = Command::new("clang-22")
         .args(["-cc1", "-triple=spir64", "-finclude-default-header", "-ast-dump", "-w"])
         .args([format!("-cl-std={language}"), format!("-cl-ext=-all{enabled}")])
@@ -48,6 +49,16 @@ fn caller(number: usize, name: &str, types: &[String]) -> String {
 fn assert_all_defined(language: &str) {
     let overloads = declared_overloads(language);
     assert!(overloads.len() > 10_000, "only {} overloads were found", overloads.len());
+    // A program that calls Intel's functions is parsed again with their declarations.
+    let (mut intel, others): (Vec<_>, _) =
+        overloads.into_iter().partition(|it| it.0.starts_with("intel_"));
+    // Clang's header has writes to read-only images, which the extension does not.
+    intel.retain(|(name, types)| !(name.contains("write") && types[0].contains("__read_only")));
+    assert_defined(language, &intel);
+    assert_defined(language, &others);
+}
+
+fn assert_defined(language: &str, overloads: &[(String, Vec<String>)]) {
     let callers = overloads.iter().enumerate().map(|(n, (name, types))| caller(n, name, types));
     let source =
         callers.fold("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned(), |a, b| a + &b);
