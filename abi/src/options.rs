@@ -4,7 +4,7 @@ mod words;
 
 use serde::{Deserialize, Serialize};
 
-/// Valid when compiling and when linking.
+/// The options that are valid when compiling and when linking.
 const SHARED_FLAGS: [&str; 8] = [
     "-cl-denorms-are-zero",
     "-cl-fast-relaxed-math",

@@ -3,12 +3,15 @@
 /// Major, minor and patch.
 pub type Version = [u32; 3];
 
+/// The version of the platform and of the device.
 pub const OPENCL: Version = [3, 1, 0];
-/// `-cl-std=CL2.0` is accepted too, but listing it would promise pipes and device-side enqueue.
+/// The versions of OpenCL C that the device lists. `-cl-std=CL2.0` is accepted too, but listing it
+/// would promise pipes and device-side enqueue.
 pub const OPENCL_C: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0], [3, 1, 0]];
 /// What `-cl-std=CLC++` selects. `CLC++2021` works too, but has no number in this form.
 pub const CXX_FOR_OPENCL: Version = [1, 0, 0];
 
+/// Who sees a capability.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// An extension of the host API alone.
@@ -21,9 +24,13 @@ pub enum Kind {
     Feature,
 }
 
+/// An extension, or an optional feature of OpenCL C.
 pub struct Capability {
+    /// The name in queries, and of the macro if there is one.
     pub name: &'static str,
+    /// The revision that the device follows.
     pub version: Version,
+    /// Who sees it.
     pub kind: Kind,
 }
 
@@ -39,6 +46,7 @@ const fn feature(name: &'static str) -> Capability {
     Capability { name, version: [3, 0, 0], kind: Kind::Feature }
 }
 
+/// All that the device supports. `docs/extensions.md` says why other extensions are left out.
 pub const CAPABILITIES: &[Capability] = &[
     extension(Kind::Host, "cl_khr_icd", [1, 0, 0]),
     extension(Kind::Host, "cl_khr_command_buffer", [0, 9, 8]),
@@ -130,6 +138,7 @@ pub const CAPABILITIES: &[Capability] = &[
     feature("__opencl_c_work_group_collective_functions"),
 ];
 
+/// The extensions that the device lists.
 pub fn extensions(has_compiler: bool) -> impl Iterator<Item = &'static Capability> {
     CAPABILITIES.iter().filter(move |capability| match capability.kind {
         Kind::Host | Kind::Language => true,
@@ -143,6 +152,7 @@ pub fn spirv_versions() -> impl Iterator<Item = Version> {
     (0..=ferrocl_abi::spirv::NEWEST_MINOR_VERSION).map(|minor| [1, minor.into(), 0])
 }
 
+/// The optional features of OpenCL C that the device lists.
 pub fn opencl_c_features() -> impl Iterator<Item = &'static Capability> {
     CAPABILITIES.iter().filter(|capability| capability.kind == Kind::Feature)
 }
@@ -153,6 +163,7 @@ pub fn language_features() -> Vec<String> {
     CAPABILITIES.iter().filter(in_language).map(|capability| capability.name.into()).collect()
 }
 
+/// Returns true if the device has the extension or feature `name`.
 pub fn has(name: &str) -> bool {
     CAPABILITIES.iter().any(|capability| capability.name == name)
 }

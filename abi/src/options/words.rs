@@ -4,7 +4,7 @@
 //! for a shell and as C, so a shell's rules hold except where C has the likelier meaning: `'a'` is
 //! a character, `\n` keeps its backslash, and a macro's parentheses keep their blanks.
 
-/// Gives none if a double quote is left open.
+/// Splits `text` into options. Returns `None` if a double quote is left open.
 pub fn split(text: &str) -> Option<Vec<String>> {
     let mut words: Vec<String> = Vec::new();
     let mut rest = text.trim_ascii_start();

@@ -14,7 +14,7 @@ pub struct Overload<'a> {
 pub struct Parameter<'a> {
     /// The code of a scalar type, or a type's name.
     pub element: &'a str,
-    /// One for a scalar.
+    /// The vector's length, or 1 for a scalar.
     pub lanes: u32,
     /// The address space, if this is a pointer to such a type.
     pub pointer: Option<u32>,

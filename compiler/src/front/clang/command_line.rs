@@ -50,9 +50,9 @@ const ALWAYS: &[&str] = &[
 struct Language {
     /// What follows `-cl-std=`.
     name: &'static str,
-    /// The nearest that Clang knows.
+    /// The nearest language that Clang knows.
     clang_name: &'static str,
-    /// Of OpenCL C, or of the OpenCL C that it builds on.
+    /// The version of OpenCL C that the language is, or builds on.
     version: u32,
 }
 

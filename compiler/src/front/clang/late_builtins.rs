@@ -6,7 +6,7 @@
 
 /// The name under which Clang reads [`TEXT`].
 pub const PATH: &str = "/<ferrocl>/late_builtins.h";
-/// Has a NUL after its end.
+/// The declarations, with a NUL after their end.
 pub const TEXT: &str = concat!(include_str!("late_builtins.h"), "\0");
 
 /// The families of builtins that a build declares, each as the start of their names.

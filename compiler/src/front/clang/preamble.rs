@@ -31,7 +31,7 @@ enum State {
 }
 
 thread_local! {
-    /// The most recently used last.
+    /// The preambles that were seen, with the most recently used last.
     static KNOWN: RefCell<Vec<(blake3::Hash, State)>> = RefCell::default();
 }
 

@@ -4,7 +4,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// DOS editors end a file with this.
 const END_OF_FILE: u8 = 0x1a;
 
-/// Has a NUL after its end, as Clang's lexer needs.
+/// Source text with a NUL after its end, as Clang's lexer needs.
 pub struct Text(Vec<u8>);
 
 impl Text {

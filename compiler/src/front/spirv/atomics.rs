@@ -75,7 +75,7 @@ impl Translator<'_> {
         }))
     }
 
-    /// Semantics that are not constant count as the strongest.
+    /// Returns true if the operand `semantics` asks for no order. One that is not constant asks for all.
     fn is_relaxed(&self, it: &Instruction, semantics: usize) -> bool {
         let orders = MemorySemantics::ACQUIRE
             | MemorySemantics::RELEASE
@@ -90,7 +90,7 @@ impl Translator<'_> {
         number.and_then(Scope::from_u32).ok_or_else(|| "its scope is unknown".into())
     }
 
-    /// The semantics follow the scope.
+    /// Writes the fence for the scope in the operand `scope`.
     fn fence(&mut self, it: &Instruction, scope: usize) -> Result<Value> {
         match self.scope(it, scope) {
             Ok(Scope::Workgroup | Scope::Subgroup | Scope::Invocation) => {

@@ -26,7 +26,7 @@ pub fn in_translation_order(instructions: &[Instruction]) -> Vec<&Instruction> {
     ordered
 }
 
-/// Any walk from the entry will do. Blocks that it does not reach come last.
+/// Orders blocks by a walk from the entry, which meets dominators first. Unreached ones come last.
 fn sorted(blocks: Vec<&[Instruction]>) -> Vec<&[Instruction]> {
     let positions: FxHashMap<_, _> = blocks
         .iter()

@@ -56,7 +56,7 @@ fn names(scalar: Scalar, sign: Sign) -> (&'static str, &'static str) {
     }
 }
 
-/// As in `uint4`.
+/// A type's name in OpenCL C, such as `uint4`.
 pub fn source_name(ty: &Type, sign: Sign) -> Result<String> {
     Ok(format!("{}{}", names(ty.scalar()?, sign).0, width_suffix(ty)))
 }
@@ -141,7 +141,7 @@ impl Translator<'_> {
         self.compute(result, call)
     }
 
-    /// Declares a builtin, and gives the instruction that would call it.
+    /// Declares a builtin, and returns the instruction that would call it.
     pub fn call_text(
         &mut self,
         result: &Type,
@@ -157,7 +157,7 @@ impl Translator<'_> {
         self.symbol_call_text(result, &symbol, &values)
     }
 
-    /// For the few functions whose names are not mangled.
+    /// Calls one of the few functions whose names are not mangled.
     pub fn call_symbol(
         &mut self,
         result: &Type,

@@ -100,7 +100,7 @@ impl Translator<'_> {
         }
     }
 
-    /// A vector may be made of shorter vectors.
+    /// Builds a value of `ty` from its members. A vector may be made of shorter vectors.
     pub fn construct(&mut self, ty: &Type, mut members: Vec<Value>) -> Result<Value> {
         if !ty.is_aggregate() {
             members = members

@@ -11,7 +11,7 @@ use super::types::{INT, LONG, Type};
 use super::{Result, constants};
 use crate::front::space;
 
-/// By `FPRoundingMode`.
+/// The end of a builtin's name for an `FPRoundingMode`.
 pub fn rounding_suffix(mode: u32) -> Result<&'static str> {
     let suffix = ["_rte", "_rtz", "_rtp", "_rtn"].get(mode as usize);
     suffix.copied().ok_or_else(|| "its rounding mode is unknown".into())
@@ -76,7 +76,7 @@ impl Translator<'_> {
         }
     }
 
-    /// To a type of any width, with `extension` if that is wider.
+    /// Converts to a type of any width, with `extension` if that is wider.
     pub fn resize(&mut self, value: &Value, ty: &Type, extension: &str) -> Result<Value> {
         match ty.scalar()?.bits().cmp(&value.ty.scalar()?.bits()) {
             Ordering::Greater => self.cast(extension, value, ty),

@@ -82,7 +82,7 @@ impl Translator<'_> {
         self.narrow(&answer, &result).map(Some)
     }
 
-    /// Builtins take and give an `int` for a Boolean.
+    /// Converts a builtin's result to `ty`. Builtins take and return an `int` for a Boolean.
     fn narrow(&mut self, value: &Value, ty: &Type) -> Result<Value> {
         if *ty == BOOL { self.is_nonzero(value) } else { self.resize(value, ty, "zext") }
     }
@@ -139,7 +139,7 @@ impl Translator<'_> {
         self.each_element(&format!("{group}_{kind}_{operation}"), &value, sign, &cluster)
     }
 
-    /// The instructions that give a lane the value of another.
+    /// Translates the instructions that give a lane the value of another.
     fn exchange(&mut self, it: &Instruction) -> Result<Option<Value>> {
         let name = match it.op() {
             Op::GroupBroadcast => "sub_group_broadcast",

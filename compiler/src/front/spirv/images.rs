@@ -44,7 +44,7 @@ impl Image {
         Ok(Self { shape, dimensions, is_array, is_depth, access })
     }
 
-    /// As in OpenCL C, without the `_t`.
+    /// The type's name in OpenCL C, without the `_t`.
     pub fn name(self) -> String {
         let array = if self.is_array { "_array" } else { "" };
         format!("image{}{array}{}", self.shape, if self.is_depth { "_depth" } else { "" })

@@ -14,13 +14,13 @@ use super::types::{Scalar, Type};
 use super::{Result, folding};
 use crate::front::{DATA_LAYOUT, TRIPLE};
 
-/// Constants that nest can describe far more than their module's size.
+/// The most text that a module may become. Constants that nest can describe far more than their size.
 const MAX_TEXT_BYTES: usize = 256 << 20;
 /// These precede an instruction's index, in the comment of a line and in the name of a value.
 const LINE_MARK: &str = "; #";
 const NAME_MARK: &str = "%i.";
 
-/// Displays as an LLVM operand with its type.
+/// A value of the module, which displays as an LLVM operand with its type.
 #[derive(Clone)]
 pub struct Value {
     pub ty: Type,

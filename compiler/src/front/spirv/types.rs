@@ -11,15 +11,15 @@ use super::parse::{Id, Instruction};
 use super::translator::Translator;
 use crate::front::space;
 
-/// SPIR-V's own limit for structures, applied to arrays too.
+/// How deep types nest: SPIR-V's own limit for structures, applied to arrays too.
 const MAX_DEPTH: u32 = 255;
-/// Keeps every size in bits far from overflow.
+/// The scalars in one type. The limit keeps every size in bits far from overflow.
 const MAX_SCALARS: u64 = 1 << 40;
 
 pub const BOOL: Type = Type::Scalar(Scalar::Bool);
 pub const INT: Type = Type::Scalar(Scalar::Int(32));
 pub const LONG: Type = Type::Scalar(Scalar::Int(64));
-/// With no pointee, since no type has the id 0.
+/// A private pointer with no pointee, since no type has the id 0.
 pub const PRIVATE_POINTER: Type = Type::Pointer { space: space::PRIVATE, id: 0 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub enum Type {
 #[derive(Debug)]
 pub struct Aggregate {
     pub id: Id,
-    /// For an array, the one type of its elements.
+    /// A structure's members, or the one type of an array's elements.
     members: Vec<Type>,
     length: u64,
     depth: u32,
@@ -124,7 +124,7 @@ impl Type {
         }
     }
 
-    /// Any index will do for a vector or an array.
+    /// The type of the member `index`. Any index will do for a vector or an array.
     pub fn member(&self, index: u64) -> Result<Self> {
         let member = match self {
             Self::Vector(scalar, _) => Some(Self::Scalar(*scalar)),
