@@ -1,8 +1,10 @@
 //! Runs passes: skips, times, verifies and prints them, as the request asks.
 
-use std::time::Instant;
+
 
 use ferrocl_abi::protocol::{GenerateRequest, PassOptions, PassReport};
+
+use rustix::time::{ClockId, clock_gettime};
 
 use super::tiers;
 use crate::Failure;
@@ -76,7 +78,7 @@ impl<'r> Runner<'r> {
         for pass in
             passes.iter().filter(|pass| !self.options.skipped.iter().any(|name| name == pass.name))
         {
-            let start = Instant::now();
+            let start = cpu_time();
             (pass.run)(form)?;
             self.finish(pass.name, pass.optional, start, form)?;
         }
@@ -89,7 +91,7 @@ impl<'r> Runner<'r> {
         name: &str,
         make: impl FnOnce() -> Result<S, Failure>,
     ) -> Result<S, Failure> {
-        let start = Instant::now();
+        let start = cpu_time();
         let form = make()?;
         self.finish(name, false, start, &form).map(|()| form)
     }
@@ -98,11 +100,11 @@ impl<'r> Runner<'r> {
         &mut self,
         name: &str,
         optional: bool,
-        start: Instant,
+        start: u64,
         form: &impl Form,
     ) -> Result<(), Failure> {
         if self.wants_reports {
-            let nanoseconds = start.elapsed().as_nanos() as u64;
+            let nanoseconds = cpu_time() - start;
             let is_printed =
                 self.options.printed.iter().any(|printed| printed == name || printed == "all");
             let (size, text) = (form.size() as u64, is_printed.then(|| form.text()));
@@ -113,6 +115,12 @@ impl<'r> Runner<'r> {
             Failure(format!("error: internal compiler error: after `{name}`: {fault}"))
         })
     }
+}
+
+/// In nanoseconds. Unlike the time of day, it does not count what else the machine does.
+fn cpu_time() -> u64 {
+    let time = clock_gettime(ClockId::ThreadCPUTime);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 fn optional_passes() -> Vec<&'static str> {
