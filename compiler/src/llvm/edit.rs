@@ -155,6 +155,21 @@ impl Val {
         self.attach(name, empty);
     }
 
+    /// Puts an access in a class of type-based alias analysis, named by its path from the root. Two
+    /// accesses may overlap only if the path of one starts with that of the other.
+    pub fn set_alias_class(self, path: &[&str]) {
+        let context = self.context();
+        let text =
+            |name: &str| llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()));
+        let node = |operands: &mut [_]| {
+            llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()))
+        };
+        let zero = llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt64TypeInContext(context), 0, 0)));
+        let root = node(&mut [text("memory")]);
+        let class = path.iter().fold(root, |parent, name| node(&mut [text(name), parent, zero]));
+        self.attach("tbaa", node(&mut [class, class, zero]));
+    }
+
     /// Makes a store, whose address is a multiple of `alignment`, non-temporal.
     pub fn bypass_caches(self, alignment: u32) {
         let context = self.context();

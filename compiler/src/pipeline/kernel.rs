@@ -170,12 +170,17 @@ pub const MARK_STREAMING: KernelPass = Pass::optional("mark-streaming", |kernel|
 });
 
 pub const ISOLATE_BARRIERS: KernelPass =
-    Pass::required("isolate-barriers", |kernel| kernel.change(workgroup::isolate_barriers));
+    Pass::required("isolate-barriers", |kernel| kernel.change(workgroup::barriers::isolate));
 
 pub const CANONICALIZE_LOOPS: KernelPass = Pass::required("canonicalize-loops", |kernel| {
     let Program { kernel: main, callees, .. } = &mut kernel.program;
     [main].into_iter().chain(callees.values_mut()).for_each(ssa::canonicalize_loops);
     kernel.has_canonical_loops = true;
+    Ok(())
+});
+
+pub const LIMIT_REGIONS: KernelPass = Pass::optional("limit-regions", |kernel| {
+    workgroup::barriers::limit_copies(&mut kernel.program.kernel);
     Ok(())
 });
 

@@ -8,11 +8,14 @@ use crate::back::{self, Object};
 use crate::front::builtins;
 use crate::ir::{Function, Type};
 use crate::llvm::machine::{self, Machine};
-use crate::llvm::{Context, Module};
+use crate::llvm::{Context, Module, Val};
 use crate::plan::choice::Choice;
 
 /// For red zones, return addresses, and frames that are aligned at run time.
 const STACK_SLACK: u64 = 8 << 10;
+
+/// LLVM's sinking is quadratic in the instructions of a block.
+const LONGEST_SUNK_BLOCK: usize = 2000;
 
 pub type NativePass = Pass<fn(&mut Native) -> Result<(), Failure>>;
 
@@ -72,8 +75,8 @@ impl Form for Native<'_> {
 pub const REMOVE_DEAD_CODE: NativePass =
     Pass::optional("remove-dead-code", |native| native.llvm("dce"));
 
-/// Masks and block parameters are emitted as stack slots. LLVM trusts its input, so this pass, which
-/// few instructions have outlived, is where it is always verified.
+/// Masks and block parameters are emitted as stack slots. LLVM trusts its input, so that is always
+/// verified first.
 pub const PROMOTE_SLOTS: NativePass = Pass::required("promote-slots", |native| {
     native.verify()?;
     native.llvm("mem2reg,early-cse,simplifycfg")
@@ -92,9 +95,17 @@ pub const OPTIMIZE: NativePass = Pass::optional("optimize", |native| {
         _ => {
             "sccp,jump-threading,loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm),\
             loop(indvars,loop-deletion,loop-unroll-full),instsimplify,simplifycfg,\
-            early-cse<memssa>,adce,sink"
+            early-cse<memssa>,adce"
         }
     })
+});
+
+/// Moves what only rare paths need into them.
+pub const SINK: NativePass = Pass::optional("sink", |native| {
+    let blocks = native.module.functions().into_iter().flat_map(Val::blocks);
+    let is_affordable =
+        blocks.map(|block| block.instructions().count()).max() <= Some(LONGEST_SUNK_BLOCK);
+    if native.choice.packet.lanes() > 1 && is_affordable { native.llvm("sink") } else { Ok(()) }
 });
 
 pub const VECTORIZE_LOOPS: NativePass =

@@ -1,10 +1,6 @@
 //! Runs passes: skips, times, verifies and prints them, as the request asks.
 
-
-
 use ferrocl_abi::protocol::{GenerateRequest, PassOptions, PassReport};
-
-use rustix::time::{ClockId, clock_gettime};
 
 use super::tiers;
 use crate::Failure;
@@ -119,7 +115,9 @@ impl<'r> Runner<'r> {
 
 /// In nanoseconds. Unlike the time of day, it does not count what else the machine does.
 fn cpu_time() -> u64 {
-    let time = clock_gettime(ClockId::ThreadCPUTime);
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 

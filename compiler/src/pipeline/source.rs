@@ -42,9 +42,11 @@ impl<'a> Source<'a> {
         run_passes(&self.module, passes, None)
     }
 
-    fn inline(&self, effort: Effort, passes: &str) -> Result<(), Failure> {
-        inline::plan(&self.module, self.entry()?, effort);
-        self.llvm(passes)
+    /// Promoted first, a function's variables are not copied to each of its calls.
+    fn inline(&self, effort: Effort) -> Result<(), Failure> {
+        self.llvm("globaldce,function(sroa)")?;
+        inline::inline(&self.module, self.entry()?, effort);
+        self.llvm("function(sroa)")
     }
 }
 
@@ -106,20 +108,20 @@ pub const SETTLE: SourcePass = Pass::required("settle", |source| {
     Ok(())
 });
 
-const INLINE_IN_SSA_FORM: &str = "function(sroa),always-inline,globaldce,function(sroa)";
-
-pub const INLINE: SourcePass =
-    Pass::required("inline", |source| source.inline(Effort::All, INLINE_IN_SSA_FORM));
+pub const INLINE: SourcePass = Pass::required("inline", |source| source.inline(Effort::All));
 
 pub const INLINE_SMALL: SourcePass =
-    Pass::required("inline-small", |source| source.inline(Effort::Least, INLINE_IN_SSA_FORM));
+    Pass::required("inline-small", |source| source.inline(Effort::Least));
 
-pub const INLINE_FOR_DEBUGGER: SourcePass =
-    Pass::required("inline-for-debugger", |source| source.inline(Effort::All, "always-inline"));
+pub const INLINE_FOR_DEBUGGER: SourcePass = Pass::required("inline-for-debugger", |source| {
+    inline::inline(&source.module, source.entry()?, Effort::All);
+    Ok(())
+});
 
 pub const INLINE_FOR_CHECKS: SourcePass = Pass::required("inline-for-checks", |source| {
     checked::allow_inlining(&source.module);
-    inline::plan(&source.module, source.entry()?, Effort::All);
+    source.llvm("globaldce,function(mem2reg)")?;
+    inline::inline(&source.module, source.entry()?, Effort::All);
     checked::simplify(&source.module, source.entry()?)
 });
 
@@ -127,6 +129,16 @@ pub const DECLARE_DISJOINT: SourcePass = Pass::optional("declare-disjoint", |sou
     if source.request.settings.specialization.disjoint {
         aliasing::declare_disjoint(&source.module, source.entry()?, &source.request.kernel);
     }
+    Ok(())
+});
+
+pub const TAG_ACCESSES: SourcePass = Pass::optional("tag-accesses", |source| {
+    let request = source.request;
+    aliasing::tag_accesses(
+        source.entry()?,
+        &request.kernel,
+        request.settings.specialization.disjoint,
+    );
     Ok(())
 });
 

@@ -36,6 +36,7 @@ pub const QUICK: Passes = Passes {
         kernel::CLEAN_UP,
         kernel::ISOLATE_BARRIERS,
         kernel::CANONICALIZE_LOOPS,
+        kernel::LIMIT_REGIONS,
         kernel::SUMMARIZE,
         kernel::BUILD_WORK_GROUP,
     ],
@@ -57,6 +58,7 @@ pub const OPTIMIZED: Passes = Passes {
         source::SETTLE,
         source::INLINE,
         source::DECLARE_DISJOINT,
+        source::TAG_ACCESSES,
         source::WRAP_SIGNED,
         source::SIMPLIFY,
         source::HOIST,
@@ -73,6 +75,7 @@ pub const OPTIMIZED: Passes = Passes {
         kernel::MARK_STREAMING,
         kernel::ISOLATE_BARRIERS,
         kernel::CANONICALIZE_LOOPS,
+        kernel::LIMIT_REGIONS,
         kernel::FISSION,
         kernel::CHOOSE_PACKET,
         kernel::SUMMARIZE,
@@ -81,7 +84,7 @@ pub const OPTIMIZED: Passes = Passes {
         kernel::CANONICALIZE_LOOPS,
         kernel::SCHEDULE,
     ],
-    native: &[native::PROMOTE_SLOTS, native::OPTIMIZE, native::VECTORIZE_LOOPS],
+    native: &[native::PROMOTE_SLOTS, native::OPTIMIZE, native::SINK, native::VECTORIZE_LOOPS],
     optimizes: true,
 };
 

@@ -8,6 +8,7 @@ use ferrocl_abi::frame::BLOCK_MARGIN;
 use ferrocl_abi::protocol::RemarkKind;
 
 use super::Plan;
+use super::branches::BlockPlan;
 use super::packs::Source;
 use crate::analysis::Stride;
 use crate::analysis::bundles::Bundle;
@@ -69,19 +70,19 @@ pub struct AccessPlan {
 }
 
 impl AccessPlan {
-    pub(super) fn new(plan: &Plan, bundle: &Bundle, masked: bool, is_cold: bool) -> Self {
-        let planner = Planner::new(plan, bundle, masked, is_cold);
+    pub(super) fn new(plan: &Plan, bundle: &Bundle, masked: bool, block: BlockPlan) -> Self {
+        let planner = Planner::new(plan, bundle, masked, block.is_compact);
         let address = plan.function[bundle.leader].args[0];
         let stride = plan.shapes[address].stride;
         let scattered = planner.scattered(plan.shapes[address].known());
         let dense = |stride: i64| {
-            planner
-                .dense(stride)
-                .filter(|&method| is_cold || planner.cycles(method) <= planner.cycles(scattered))
+            planner.dense(stride).filter(|&method| {
+                block.is_compact || planner.cycles(method) <= planner.cycles(scattered)
+            })
         };
         let (guess, method) = match stride {
             Stride::Known(stride) => (None, dense(stride).unwrap_or(scattered)),
-            Stride::Likely(stride) if !is_cold => {
+            Stride::Likely(stride) if !block.is_cold => {
                 (dense(stride).map(|fast| (stride, fast)), scattered)
             }
             _ => (None, scattered),
@@ -118,7 +119,7 @@ struct Planner<'a> {
     size: i64,
     span: i64,
     masked: bool,
-    is_cold: bool,
+    is_compact: bool,
     /// Whether the members are held in memory order, and so need no shuffles.
     is_packed: bool,
     /// For a row of one member.
@@ -126,7 +127,7 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(plan: &'a Plan, bundle: &Bundle, masked: bool, is_cold: bool) -> Self {
+    fn new(plan: &'a Plan, bundle: &Bundle, masked: bool, is_compact: bool) -> Self {
         let (inst, ty) =
             (&plan.function[bundle.leader], plan.function.accessed_type(bundle.leader));
         let is_packed = is_packed(plan, bundle);
@@ -139,7 +140,7 @@ impl<'a> Planner<'a> {
             size: ty.bytes().into(),
             span: bundle.span().into(),
             masked,
-            is_cold,
+            is_compact,
             is_packed,
             registers: plan
                 .share_of_registers(ty, if is_packed { bundle.members.len() } else { 1 }),
@@ -177,7 +178,8 @@ impl<'a> Planner<'a> {
         } else if self.is_owned && reach(packet.width) <= SINK_BYTES {
             let in_margin = near_active_lane && reach(packet.columns()) <= BLOCK_MARGIN as u64;
             Some(if in_margin { Masking::Margin } else { Masking::Sink })
-        } else if cpu.has_mask_registers() || (is_plain && cpu.has_masked_access(self.size as u32))
+        } else if cpu.has_mask_registers()
+            || ((is_plain || !self.is_store) && cpu.has_masked_access(self.size as u32))
         {
             Some(Masking::Instruction)
         } else {
@@ -194,8 +196,8 @@ impl<'a> Planner<'a> {
                 && self.size >= 4
                 && self.span == 1
                 && stride.is_none_or(|stride| stride.unsigned_abs() < LARGEST_INDEXED_STRIDE);
-        let pays = self.masked || self.is_cold || (stride.is_none() && cpu.fast_gathers);
-        match (has_instruction && pays, self.is_cold && self.is_native) {
+        let pays = self.masked || self.is_compact || (stride.is_none() && cpu.fast_gathers);
+        match (has_instruction && pays, self.is_compact && self.is_native) {
             (true, _) => Method::Indexed,
             (false, true) => Method::LaneLoop,
             (false, false) => Method::ByLane,
@@ -214,7 +216,11 @@ impl<'a> Planner<'a> {
                 f64::from(period) * (transfer + costs.shuffle * shuffled * span.log2().max(1.0))
             }
             Method::Indexed | Method::ByLane | Method::LaneLoop => {
-                let lane = if self.masked { costs.masked_lane_access } else { costs.lane_access };
+                let lane = match method {
+                    Method::LaneLoop => costs.looped_lane_access,
+                    _ if self.masked => costs.masked_lane_access,
+                    _ => costs.lane_access,
+                };
                 // A scattered store claims a cache line for each lane.
                 let lines = if self.is_store && !self.is_owned { 2.0 } else { 1.0 };
                 let pieces = (span * self.size as f64 / PIECE as f64).ceil();

@@ -7,6 +7,7 @@
 use cranelift_codegen::entity::SecondaryMap;
 
 use super::View;
+use crate::analysis::locality::CACHE_LINE;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
@@ -16,6 +17,9 @@ const UNGUARDED: usize = 4;
 const INSTRUCTIONS_PER_ACCESS: usize = 48;
 /// Vector instructions that full copies may add to any function.
 const SPARE: usize = 6000;
+
+/// Lanes of scattered accesses that a function may write out. LLVM takes about 0.1 ms for each.
+const MOST_SCATTERED_LANES: usize = 1536;
 
 /// The test before a block that has a mask of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,8 +43,10 @@ pub struct BlockPlan {
     pub loop_has_full_copy: bool,
     /// Whether it is only ever emitted under a mask.
     pub is_always_masked: bool,
-    /// Whether its code should be short rather than fast.
+    /// Whether it hardly ever runs.
     pub is_cold: bool,
+    /// Whether its code should be short rather than fast: it is cold, or the function is large.
+    pub is_compact: bool,
 }
 
 /// The plan of each block.
@@ -59,8 +65,36 @@ impl Branches {
         let mut planner = Planner::new(view);
         // In the order of the tree, so that outer blocks are the first to get their copies.
         view.graph.order.iter().for_each(|&block| planner.block(block));
-        Self(planner.blocks)
+        let (mut blocks, depth) = (planner.blocks, least_written_out_depth(view));
+        for &block in &view.graph.order {
+            blocks[block].is_compact =
+                blocks[block].is_cold || view.graph.loops_around(block).count() < depth;
+        }
+        Self(blocks)
     }
+}
+
+/// The depth of loops from which scattered accesses can be written out lane by lane, within the budget.
+fn least_written_out_depth(view: &View) -> usize {
+    let mut lanes_by_depth = Vec::new();
+    for &block in &view.graph.order {
+        let depth = view.graph.loops_around(block).count();
+        lanes_by_depth.resize(lanes_by_depth.len().max(depth + 1), 0);
+        for bundle in view.bundles.in_block(block) {
+            let address = view.function[bundle.leader].args[0];
+            let is_dense = view.shapes[address]
+                .known()
+                .is_some_and(|stride| stride.unsigned_abs() <= CACHE_LINE);
+            lanes_by_depth[depth] +=
+                if is_dense { 0 } else { (view.packet.columns() * view.rows(address)) as usize };
+        }
+    }
+    let mut total = 0;
+    let exceeds = |lanes: &usize| {
+        total += lanes;
+        total > MOST_SCATTERED_LANES
+    };
+    lanes_by_depth.iter().rposition(exceeds).map_or(0, |depth| depth + 1)
 }
 
 /// Whether a block is entered only from the branch right above it.

@@ -53,11 +53,15 @@ pub struct Throughput {
     /// One lane of a gather or a scatter, and the same under a mask. Fitted.
     pub lane_access: f64,
     pub masked_lane_access: f64,
+    /// The same in a loop over the lanes: eight instructions on four units.
+    pub looped_lane_access: f64,
     /// The test of a likely stride.
     pub stride_test: f64,
     /// For each lane. What each work-item pays in any case is left out.
     pub atomic: f64,
     pub call: f64,
+    /// The same for an atomic on local memory whose operands and results pass through the stack.
+    pub spilled_atomic: f64,
     /// Going on to the next packet, and to the next region.
     pub packet: f64,
     pub barrier: f64,
@@ -110,9 +114,11 @@ const OUT_OF_ORDER: CpuModel = CpuModel {
         far_access: 1.0,
         lane_access: 1.1,
         masked_lane_access: 1.7,
+        looped_lane_access: 2.0,
         stride_test: 1.5,
         atomic: 1.5,
         call: 10.0,
+        spilled_atomic: 6.0,
         packet: 1.5,
         barrier: 2.0,
         branch: 0.5,

@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
 
     /// How `bundle`, which stands in `block`, moves where some lanes are idle or where none is.
     pub fn access(&self, block: Block, bundle: &Bundle, masked: bool) -> AccessPlan {
-        AccessPlan::new(self, bundle, masked, self.branches[block].is_cold)
+        AccessPlan::new(self, bundle, masked, self.branches[block])
     }
 
     /// Whether a store with no idle lane, of so many bytes for each, bypasses the caches.

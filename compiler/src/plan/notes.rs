@@ -21,6 +21,7 @@ impl Plan<'_> {
                 (plan.loop_has_full_copy, "full copy of the loop"),
                 (plan.is_always_masked, "masked"),
                 (plan.is_cold, "cold"),
+                (plan.is_compact && !plan.is_cold, "compact"),
             ];
             let said: Vec<&str> = words.iter().filter(|word| word.0).map(|word| word.1).collect();
             printer.notes.blocks[block] = said.join(", ");

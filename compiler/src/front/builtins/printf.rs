@@ -3,30 +3,53 @@
 
 use ferrocl_abi::frame::{PrintfArgument, Service};
 
+use rustc_hash::FxHashMap;
+
 use crate::front::space;
-use crate::llvm::{Builder, Module, Val};
+use crate::llvm::{Builder, Module, Place, Ty, Val};
 
 pub const SYMBOL: &str = "printf";
+
+/// The primitives that give the two halves of a call of the driver.
+const HOST_FUNCTION: &str = "__ferrocl_host_function";
+const HOST: &str = "__ferrocl_host";
 
 pub fn lower(module: &Module) {
     let Some(printf) = module.function(SYMBOL).filter(|f| f.is_declaration()) else { return };
     let b = Builder::new(module);
-    let ty = b.function_type(b.int(64), &[b.int(32), b.pointer()]);
-    let host_call = module.declare("__ferrocl_host_call", ty);
-
+    let host =
+        [HOST_FUNCTION, HOST].map(|name| module.declare(name, b.function_type(b.pointer(), &[])));
+    let mut printers = FxHashMap::default();
     for call in printf.call_sites().into_iter().filter(|call| call.ty().is_integer()) {
+        let given = call.call_arguments();
+        let types: Vec<Ty> = given.iter().map(|argument| argument.ty()).collect();
+        let printer =
+            *printers.entry(types).or_insert_with_key(|types| define_printer(module, types));
         b.insert_before(call);
-        let mut record = Record { b: &b, fields: Vec::new(), bytes: 0 };
-        record.fill(&call.call_arguments());
-        let data = b.stack_slot(b.int(8).array(record.bytes.into()));
-        b.insert_before(call);
-        for (offset, value) in record.fields {
-            b.store(b.offset(data, offset.into()), value);
-        }
-        let status = b.call_function(host_call, &[b.i32(Service::Printf as u32), data]);
-        b.replace_with_integer(call, status);
+        let arguments: Vec<Val> =
+            host.iter().map(|&part| b.call_function(part, &[])).chain(given).collect();
+        b.replace_with_integer(call, b.call_function(printer, &arguments));
     }
     printf.delete_if_unused();
+}
+
+/// A function that takes the host's function and its first argument, and then values of `types`.
+/// It stays a call, since a record for each lane of a packet would be a flood of scattered bytes.
+fn define_printer(module: &Module, types: &[Ty]) -> Val {
+    let b = Builder::new(module);
+    let parameters = [&[b.pointer(); 2], types].concat();
+    let printer = b.add_function("ferrocl.printf", b.function_type(b.int(64), &parameters));
+    printer.add_attribute(Place::Function, "noinline", 0);
+    b.start(printer);
+    let (given, mut record) =
+        (printer.parameters(), Record { b: &b, fields: Vec::new(), bytes: 0 });
+    record.fill(&given[2..]);
+    let data = b.stack_slot(b.int(8).array(record.bytes.into()));
+    for (offset, value) in record.fields {
+        b.store(b.offset(data, offset.into()), value);
+    }
+    b.ret(Some(b.call(b.int(64), given[0], &[given[1], b.i32(Service::Printf as u32), data])));
+    printer
 }
 
 struct Record<'a> {

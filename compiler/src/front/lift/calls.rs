@@ -6,7 +6,12 @@ use crate::front::normalize::unreachable::END_WORK_ITEM;
 
 impl Lifter<'_> {
     pub(super) fn call(&mut self, inst: Val) -> Lifted<Parts> {
-        let function = inst.called_function().ok_or_else(|| unsupported(inst))?;
+        let Some(function) = inst.called_function() else {
+            // The front ends refuse a program's own pointers to functions, so this is the driver's.
+            let operands = [inst.callee()].into_iter().chain(inst.call_arguments());
+            let args = operands.map(|operand| self.scalar(operand)).collect::<Lifted<Parts>>()?;
+            return Ok(smallvec![self.builder.push(Op::HostCall, &args, I64)]);
+        };
         let name = function.name();
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
             return self.intrinsic(inst, intrinsic);
@@ -47,6 +52,8 @@ fn primitive(builder: &mut Builder, name: &str, args: &[Value], ty: Type) -> Opt
         "group_scratch" => builder.query(Query::GroupScratch, ty),
         "is_local" => lies_in(builder, args[0], Query::LocalBlock, Query::LocalBytes),
         "is_private" => lies_in(builder, args[0], Query::PrivateBlock, Query::PrivateBytes),
+        "host_function" => builder.query(Query::HostFunction, ty),
+        "host" => builder.query(Query::Host, ty),
         "host_call" => {
             let host =
                 [Query::HostFunction, Query::Host].map(|part| builder.query(part, Type::Ptr));

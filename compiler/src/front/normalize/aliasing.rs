@@ -1,10 +1,10 @@
-//! Tells LLVM that buffers are disjoint, where that covers every way in which the kernel reaches them.
+//! Tells LLVM which accesses cannot overlap.
 //!
 //! The launch only knows that its arguments do not overlap. A pointer that the kernel finds in
 //! memory or in a struct argument, or makes from an integer, may still lead into one of them.
 
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::{self, Module, Opcode, Place, Val, ValueKind};
 
@@ -65,11 +65,7 @@ fn have_known_origins(mut pointers: Vec<Val>, images: &[Val]) -> bool {
             continue;
         }
         match pointer.opcode() {
-            Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast | Opcode::LLVMFreeze) => {
-                pointers.push(pointer.operand(0));
-            }
-            Some(Opcode::LLVMSelect) => pointers.extend(&pointer.operands()[1..]),
-            Some(Opcode::LLVMPHI) => pointers.extend(pointer.operands()),
+            _ if let Some(sources) = derived_from(pointer) => pointers.extend(sources),
             Some(Opcode::LLVMLoad) if images.contains(&pointer.operand(0)) => {}
             Some(Opcode::LLVMAlloca) => {}
             // A called function's parameters are checked as the arguments of its calls.
@@ -79,4 +75,79 @@ fn have_known_origins(mut pointers: Vec<Val>, images: &[Val]) -> bool {
         }
     }
     true
+}
+
+/// Kinds of memory that do not overlap, for LLVM's type-based alias analysis.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Memory {
+    Local,
+    /// Any global or constant memory.
+    Global,
+    /// A part of that: the buffer of the argument with this index.
+    Buffer(usize),
+}
+
+/// Tells LLVM which memory each plain load and store of `entry` goes to, where that is known.
+///
+/// Unlike `noalias`, this says nothing of barriers, atomics or pointers of unknown origin, so it holds
+/// in every kernel. Buffers are told apart only if the launch has them `disjoint`.
+pub fn tag_accesses(entry: Val, signature: &KernelSignature, disjoint: bool) {
+    let parameters = entry.parameters().into_iter().zip(&signature.arguments).enumerate();
+    let buffers = parameters
+        .filter(|(_, (_, argument))| {
+            matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant)
+        })
+        .map(|(index, (parameter, _))| {
+            (parameter, if disjoint { Memory::Buffer(index) } else { Memory::Global })
+        });
+    let mut known: FxHashMap<Val, Option<Memory>> =
+        buffers.map(|(parameter, memory)| (parameter, Some(memory))).collect();
+    for inst in entry.instructions() {
+        let is_plain =
+            (inst.is(Opcode::LLVMLoad) || inst.is(Opcode::LLVMStore)) && !may_synchronize(inst);
+        let memory = is_plain.then(|| memory_of(addresses(inst)[0], &mut known)).flatten();
+        match memory {
+            Some(Memory::Local) => inst.set_alias_class(&["local"]),
+            Some(Memory::Global) => inst.set_alias_class(&["global"]),
+            Some(Memory::Buffer(index)) => {
+                inst.set_alias_class(&["global", &format!("buffer {index}")])
+            }
+            None => {}
+        }
+    }
+}
+
+/// The one memory that all the sources of `pointer` are in.
+fn memory_of(pointer: Val, known: &mut FxHashMap<Val, Option<Memory>>) -> Option<Memory> {
+    let (mut pending, mut seen, mut found) = (vec![pointer], FxHashSet::default(), Vec::new());
+    while let Some(source) = pending.pop() {
+        match known.get(&source) {
+            _ if !seen.insert(source) => {}
+            Some(&memory) => found.push(memory),
+            None => match derived_from(source) {
+                Some(sources) => pending.extend(sources),
+                None => found.push(source.ty().points_to_local_memory().then_some(Memory::Local)),
+            },
+        }
+    }
+    let either = |one: Option<Memory>, other: Option<Memory>| match (one?, other?) {
+        (one, other) if one == other => Some(one),
+        (Memory::Local, _) | (_, Memory::Local) => None,
+        _ => Some(Memory::Global),
+    };
+    let memory = found.into_iter().reduce(either).flatten();
+    known.insert(pointer, memory);
+    memory
+}
+
+/// The pointers whose object `pointer` shares, if it is derived from others.
+fn derived_from(pointer: Val) -> Option<Vec<Val>> {
+    match pointer.opcode()? {
+        Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast | Opcode::LLVMFreeze => {
+            Some(vec![pointer.operand(0)])
+        }
+        Opcode::LLVMSelect => Some(pointer.operands()[1..].to_vec()),
+        Opcode::LLVMPHI => Some(pointer.operands()),
+        _ => None,
+    }
 }

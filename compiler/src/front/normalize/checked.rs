@@ -1,4 +1,4 @@
-//! Inlines a kernel and puts it in SSA form, without losing an access that may be at fault.
+//! Puts an inlined kernel in SSA form, without losing an access that may be at fault.
 
 use crate::Failure;
 use crate::llvm::machine::run_passes;
@@ -16,7 +16,7 @@ pub fn allow_inlining(module: &Module) {
 /// SROA drops accesses that it sees to be out of bounds. So it gets only the variables that hold
 /// pointers, whose objects are best followed through registers.
 pub fn simplify(module: &Module, entry: Val) -> Result<(), Failure> {
-    run_passes(module, "function(mem2reg),always-inline,globaldce,function(mem2reg)", None)?;
+    run_passes(module, "function(mem2reg)", None)?;
     let builder = Builder::new(module);
     let instructions = entry.instructions();
     let mut escapes = Vec::new();

@@ -1,4 +1,4 @@
-//! Decides which functions stay calls. Only inlined code is vectorized, so the optimized tier
+//! Inlines, and decides which functions stay calls. Only inlined code is vectorized, so the optimized tier
 //! inlines all that it can afford.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,8 +33,8 @@ pub enum Effort {
     All,
 }
 
-/// Marks each function that `entry` reaches as `alwaysinline` or `noinline`.
-pub fn plan(module: &Module, entry: Val, effort: Effort) {
+/// Inlines the functions that `entry` reaches, as far as `effort` goes.
+pub fn inline(module: &Module, entry: Val, effort: Effort) {
     let mut survey =
         Survey { layout: Layout::of(module), summaries: Vec::new(), indices: FxHashMap::default() };
     survey.visit(entry);
@@ -55,13 +55,12 @@ pub fn plan(module: &Module, entry: Val, effort: Effort) {
         }
         limit /= 4;
     };
-    for (summary, size) in summaries.iter().zip(sizes).filter(|pair| pair.0.function != entry) {
-        let (add, remove) = match stays(summary, size, limit) {
-            true => ("noinline", "alwaysinline"),
-            false => ("alwaysinline", "noinline"),
-        };
-        summary.function.remove_attribute(Place::Function, remove);
-        summary.function.add_attribute(Place::Function, add, 0);
+    // Callers first, so that each body is copied only to where it ends up.
+    for (summary, size) in summaries.iter().zip(sizes).rev().skip(1) {
+        if !stays(summary, size, limit) {
+            summary.function.call_sites().into_iter().for_each(|call| _ = call.inline());
+            summary.function.delete_if_unused();
+        }
     }
 }
 

@@ -28,7 +28,7 @@ pub fn estimate(plan: &Plan, block: Block, masked: bool) -> Estimate {
             cycles += access.cycles * stream_penalty(plan, block, bundle);
             size += access.size;
         } else {
-            cycles += instruction::cycles(plan, value);
+            cycles += instruction::cycles(plan, block, value);
             size += own;
         }
         if let Some(pack) = pack.filter(|pack| pack.leader == value) {

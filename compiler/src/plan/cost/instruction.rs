@@ -5,6 +5,7 @@ use crate::analysis::locality::CACHE_LINE;
 use crate::ir::*;
 use crate::plan::Plan;
 use crate::plan::access::is_packed;
+use crate::plan::serial::Turns;
 
 /// Lanes up to this many bytes apart are one stream to the prefetcher.
 const STREAM_STRIDE: u64 = 512;
@@ -26,8 +27,8 @@ pub fn registers(plan: &Plan, value: Value) -> f64 {
     }
 }
 
-/// For anything but the leader of a bundle.
-pub fn cycles(plan: &Plan, value: Value) -> f64 {
+/// For anything in `block` but the leader of a bundle.
+pub fn cycles(plan: &Plan, block: Block, value: Value) -> f64 {
     let (function, costs) = (plan.function, &plan.cpu.throughput);
     let (inst, lanes) = (&function[value], f64::from(plan.packet.lanes()));
     let is_scalar = plan.shapes[value].known().is_some();
@@ -38,6 +39,14 @@ pub fn cycles(plan: &Plan, value: Value) -> f64 {
         * if is_scalar { 1.0 } else { registers_for(plan, value, widest) };
     let is_emulated = !plan.cpu.has_wide_integers() && types.clone().any(|ty| ty == I64);
     let each = match inst.op {
+        // In scalar code an exchange on the thread's own memory never fails, and is a plain store.
+        Op::Atomic(atomic, Access { space: Space::Owned, .. })
+            if lanes > 1.0
+                && (atomic == Atomic::CompareExchange
+                    || plan.turns(block, value) == Some(Turns::Loop)) =>
+        {
+            return costs.spilled_atomic * lanes;
+        }
         Op::Atomic(..) => return costs.atomic * lanes,
         Op::Call { .. } | Op::HostCall | Op::Copy | Op::Fill => return costs.call * lanes,
         Op::Load(_) | Op::Store(_) if plan.shapes[inst.args[0]].known() != Some(0) => return 0.0,

@@ -7,6 +7,7 @@
 //! The result is still a program for one lane. It knows its place in the packet from `Op::Column`
 //! and `Op::Row`, which are zero in scalar code.
 
+pub mod barriers;
 mod carry;
 mod frame;
 mod layout;
@@ -30,22 +31,6 @@ use super::{cleanup, ssa};
 
 /// The number of the region that follows a group's last.
 const DONE: u64 = 0;
-
-/// Makes each barrier the end of its block, with a block of its own after it.
-pub fn isolate_barriers(kernel: &mut Function) {
-    for mut block in kernel.blocks.keys() {
-        let BlockData { body, terminator, .. } = kernel.blocks[block].clone();
-        kernel.blocks[block].body.clear();
-        for value in body {
-            let mut builder = Builder::new(kernel, block);
-            builder.append(value);
-            if builder.function[value].op == Op::Barrier {
-                block = builder.enter_new_block();
-            }
-        }
-        kernel.blocks[block].terminator = terminator;
-    }
-}
 
 /// All that is decided before any code is made.
 struct Blueprint<'a> {
