@@ -3,6 +3,7 @@
 # make demo         runs a kernel through the ICD loader
 # make test         runs the tests; `make conformance` and `make random-kernels` are the long ones
 # make bench        measures speed beside PoCL and Intel's runtime, and draws the chart
+# make clients      installs real programs and checks their results; CLIENTS="dpnp ffmpeg" picks some
 # make lint         checks format, lints and types
 # make install      installs into PREFIX, under DESTDIR; also install-driver and uninstall
 # make deb          builds Debian packages into target/debian; `make deb-test` tries them
@@ -31,7 +32,7 @@ WRITE = install -D -m 644 /dev/stdin
 if_cargo = $(if $(shell command -v $(CARGO)),$1)
 
 .PHONY: driver install install-driver install-files uninstall deb deb-test
-.PHONY: build demo test bench lint random-kernels conformance build-packages test-packages
+.PHONY: build demo test bench lint random-kernels conformance clients build-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
@@ -60,6 +61,10 @@ bench: build
 
 random-kernels: build
 	$(OUT)/kernel-tester random --seed 1000 --count 20000
+
+clients: build
+	@packaging/install-missing python3-venv
+	$(PYTHON) tests/clients/run_clients.py $(OUT)/libferrocl.so $(CLIENTS)
 
 # All of piglit, or with SUITE=FOLDER a built OpenCL-CTS.
 SUITE ?= /usr/lib/$(shell $(CC) -dumpmachine)/piglit
