@@ -10,15 +10,20 @@ struct Table {
     cpus: &'static [(&'static str, u64)],
 }
 
+/// An instruction set that kernels can be compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
+    /// 64-bit x86.
     X86_64,
+    /// 64-bit Arm.
     Aarch64,
 }
 
 impl Architecture {
+    /// Every architecture.
     pub const ALL: [Self; 2] = [Self::X86_64, Self::Aarch64];
 
+    /// LLVM's target triple.
     pub const fn triple(self) -> &'static str {
         match self {
             Self::X86_64 => "x86_64-unknown-linux-gnu",
@@ -26,7 +31,7 @@ impl Architecture {
         }
     }
 
-    /// From the least demanding to the most.
+    /// The architecture's variants, from the least demanding to the most.
     pub const fn variants(self) -> &'static [Variant] {
         use Variant::*;
         match self {
@@ -43,6 +48,24 @@ impl Architecture {
         Some(features.filter(|(bit, _)| mask >> bit & 1 == 1).map(|(_, name)| *name).collect())
     }
 
+    /// Drops each feature that lacks one which LLVM may take it to imply, as an emulated CPU can.
+    ///
+    /// LLVM's own CPUs have all that their features imply. So whatever all CPUs with a feature have
+    /// in common includes what it implies, and no list of implications is needed.
+    pub fn without_gaps(self, mut features: Vec<&'static str>) -> Vec<&'static str> {
+        let table = self.table();
+        let bit =
+            |name: &str| table.features.iter().position(|it| *it == name).map_or(0, |n| 1 << n);
+        let present = features.iter().fold(0, |mask, name| mask | bit(name));
+        features.retain(|name| {
+            let own = bit(name);
+            let masks = table.cpus.iter().map(|&(_, mask)| mask).filter(|mask| mask & own != 0);
+            masks.reduce(|common, mask| common & mask).unwrap_or(0) & !present == 0
+        });
+        features
+    }
+
+    /// The most demanding variant that runs with these features.
     pub fn best_variant(self, features: &[&str]) -> Variant {
         let runs = |variant: &&Variant| {
             let needed = self.features_of(variant.cpu()).unwrap_or_default();
@@ -90,6 +113,7 @@ impl Variant {
         }
     }
 
+    /// The architecture that the variant belongs to.
     pub const fn architecture(self) -> Architecture {
         match self {
             Self::Neon => Architecture::Aarch64,
@@ -114,6 +138,30 @@ mod tests {
             let target = variant.baseline_target();
             assert_eq!(target.variant, variant);
             assert!(!target.features.is_empty());
+        }
+    }
+
+    #[test]
+    fn a_feature_goes_with_any_that_it_implies() {
+        let left = |cpu, hidden| {
+            let mut features = Architecture::X86_64.features_of(cpu).unwrap();
+            features.retain(|&feature| feature != hidden);
+            Architecture::X86_64.without_gaps(features)
+        };
+        assert_eq!(left("penryn", "ssse3"), ["sse2", "sse3"]);
+        for (cpu, hidden, dependent) in [
+            ("znver4", "fma", "avx512f"),
+            ("znver4", "f16c", "avx512vl"),
+            ("znver4", "avx512bw", "avx512vbmi"),
+            ("bdver2", "sse4a", "xop"),
+        ] {
+            assert!(!left(cpu, hidden).contains(&dependent), "{dependent} without {hidden}");
+        }
+        for architecture in Architecture::ALL {
+            for (cpu, _) in architecture.table().cpus {
+                let features = architecture.features_of(cpu).unwrap();
+                assert_eq!(architecture.without_gaps(features.clone()), features);
+            }
         }
     }
 

@@ -7,9 +7,11 @@ mod x86_64;
 
 use ferrocl_abi::cpus::Architecture;
 
+/// A CPU as its operating system lets programs use it.
 pub struct Machine {
+    /// Its instruction set.
     pub architecture: Architecture,
-    /// By their LLVM names.
+    /// The LLVM names of its features, each with all that it implies.
     pub features: Vec<&'static str>,
     /// The LLVM name of the model that the CPU claims to be.
     pub model: Option<&'static str>,

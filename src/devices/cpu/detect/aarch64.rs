@@ -1,3 +1,5 @@
+//! Asks the kernel for the features and the model.
+
 use std::arch::is_aarch64_feature_detected as has;
 
 use ferrocl_abi::cpus::Architecture;
@@ -5,6 +7,7 @@ use ferrocl_abi::cpus::Architecture;
 use super::{Machine, present};
 
 impl Machine {
+    /// The machine that this process runs on.
     pub fn detect() -> Self {
         let features = present([
             ("neon", true),
@@ -22,6 +25,7 @@ impl Machine {
             ("sve", has!("sve")),
             ("sve2", has!("sve2")),
         ]);
+        let features = Architecture::Aarch64.without_gaps(features);
         Self { architecture: Architecture::Aarch64, features, model: model() }
     }
 }

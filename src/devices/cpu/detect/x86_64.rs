@@ -1,3 +1,5 @@
+//! Asks `cpuid` for the features and the model.
+
 use std::arch::x86_64::_xgetbv;
 
 use ferrocl_abi::cpus::Architecture;
@@ -10,9 +12,10 @@ const AVX_STATE: u64 = 0b110;
 const AVX512_STATE: u64 = 0b1110_0110;
 
 impl Machine {
+    /// The machine that this process runs on.
     pub fn detect() -> Self {
         let cpuid = CpuId::new();
-        let features = features(&cpuid);
+        let features = Architecture::X86_64.without_gaps(features(&cpuid));
         let model = cpuid.get_vendor_info().zip(cpuid.get_feature_info());
         let model = model.and_then(|(vendor, info)| match (vendor.as_str(), info.family_id()) {
             ("GenuineIntel", 6) => intel_model(info.model_id()),
@@ -35,21 +38,16 @@ fn features(cpuid: &CpuId<impl CpuIdReader>) -> Vec<&'static str> {
 
     // SAFETY: the OSXSAVE bit says that this instruction may run.
     let saved = if has!(basic.has_oxsave) { unsafe { _xgetbv(0) } } else { 0 };
-    // To LLVM each level implies the one before, so a gap ends the list.
-    let sse3 = has!(basic.has_sse3);
-    let ssse3 = sse3 && has!(basic.has_ssse3);
-    let sse41 = ssse3 && has!(basic.has_sse41);
-    let sse42 = sse41 && has!(basic.has_sse42);
-    let avx = sse42 && has!(basic.has_avx) && saved & AVX_STATE == AVX_STATE;
+    let avx = has!(basic.has_avx) && saved & AVX_STATE == AVX_STATE;
     let avx2 = avx && has!(newer.has_avx2);
     let avx512 = avx2 && has!(newer.has_avx512f) && saved & AVX512_STATE == AVX512_STATE;
     present([
         ("sse2", true),
-        ("sse3", sse3),
-        ("ssse3", ssse3),
-        ("sse4.1", sse41),
-        ("sse4.2", sse42),
-        ("sse4a", sse3 && has!(amd.has_sse4a)),
+        ("sse3", has!(basic.has_sse3)),
+        ("ssse3", has!(basic.has_ssse3)),
+        ("sse4.1", has!(basic.has_sse41)),
+        ("sse4.2", has!(basic.has_sse42)),
+        ("sse4a", has!(amd.has_sse4a)),
         ("popcnt", has!(basic.has_popcnt)),
         ("lzcnt", has!(amd.has_lzcnt)),
         ("movbe", has!(basic.has_movbe)),
