@@ -12,7 +12,7 @@ use super::toolchain::{BuildFailure, CodeOrder, Ir, Toolchain};
 use crate::devices::target::Selection;
 
 impl Toolchain {
-    /// `module` is an executable. Each kernel gets code that assumes nothing, and then faster code
+    /// Makes a binary of the executable `module`. Each kernel gets code that assumes nothing, and then faster code
     /// for the usual launch.
     pub fn compile_ahead(
         &self,

@@ -11,11 +11,14 @@ use super::{Cache, ENTRY, OBJECT, SOURCE, UNFINISHED, fs};
 
 const BLOCK_BYTES: u64 = 4096;
 
+/// How full the cache is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stats {
+    /// The number of its files.
     pub files: u64,
-    /// With each file rounded up to whole blocks.
+    /// Their size, with each file rounded up to whole blocks.
     pub bytes: u64,
+    /// The size that they are kept under.
     pub capacity: u64,
 }
 
@@ -26,6 +29,7 @@ struct Stored {
 }
 
 impl Cache {
+    /// Counts the files.
     pub fn stats(&self) -> io::Result<Stats> {
         let stored = self.list()?;
         let bytes = stored.iter().map(|file| file.bytes).sum();

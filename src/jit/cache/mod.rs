@@ -29,18 +29,29 @@ const UNFINISHED: &str = ".unfinished-";
 /// A file's time of last change stands for its last use, to within this.
 const USE_RESOLUTION: Duration = Duration::from_secs(60);
 
+/// Why there is no cache.
 #[derive(Debug, thiserror::Error)]
 pub enum CacheError {
+    /// The user has turned it off.
     #[error("the cache is off, since FERROCL_CACHE_MIB is 0")]
     Off,
+    /// The environment names no folder.
     #[error("none of FERROCL_CACHE_DIR, XDG_CACHE_HOME and HOME names a folder for the cache")]
     Nowhere,
+    /// The folder cannot be created or read.
     #[error("cannot use {} as the cache: {cause}", .folder.display())]
-    Unusable { folder: PathBuf, cause: io::Error },
+    Unusable {
+        /// The folder that was named.
+        folder: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Code from this folder could not be trusted.
     #[error("cannot use {} as the cache: another user can write to it", .0.display())]
     Shared(PathBuf),
 }
 
+/// One cache folder.
 pub struct Cache {
     folder: PathBuf,
     capacity: u64,
@@ -59,6 +70,7 @@ impl Cache {
         }
     }
 
+    /// Opens a cache of at most `capacity` bytes in `folder`.
     pub fn at(folder: &Path, capacity: u64) -> Result<Self, CacheError> {
         let resolve = || {
             create_folder(folder)?;
@@ -78,26 +90,29 @@ impl Cache {
         })
     }
 
+    /// The folder, as a canonical path.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
+    /// Reads an entry, if it is there and intact.
     pub fn get<T: DeserializeOwned>(&self, key: &Hash) -> Option<T> {
         decode_entry(key, &self.read(&self.path(key, ENTRY))?)
     }
 
+    /// Writes an entry, if the folder allows.
     pub fn put(&self, key: &Hash, value: &impl Serialize) {
         if let Ok(body) = postcard::to_stdvec(value) {
             _ = self.write(&self.path(key, ENTRY), &encode_entry(key, &body));
         }
     }
 
-    /// Shared objects are stored as they are, named by their own hash, for the loader to open.
+    /// Reads a shared object. Those are stored as they are, named by their own hash, for the loader to open.
     pub fn get_object(&self, hash: &Hash) -> Option<Vec<u8>> {
         self.read(&self.path(hash, OBJECT)).filter(|object| blake3::hash(object) == *hash)
     }
 
-    /// Gives the object's hash if the cache now holds it.
+    /// Stores a shared object, and returns its hash if the cache now holds it.
     pub fn put_object(&self, object: &[u8]) -> Option<Hash> {
         let hash = blake3::hash(object);
         let stored = self.get_object(&hash).is_some()
@@ -105,7 +120,7 @@ impl Cache {
         stored.then_some(hash)
     }
 
-    /// Stores a source file for a debugger to show, and gives its path.
+    /// Stores a source file for a debugger to show, and returns its path.
     pub fn put_source(&self, text: &[u8]) -> Option<PathBuf> {
         let path = self.path(&blake3::hash(text), SOURCE);
         (self.read(&path).is_some_and(|stored| stored == text) || self.write(&path, text).is_ok())
@@ -152,11 +167,12 @@ impl Cache {
     }
 }
 
-/// The checksum depends on the key, so an entry is valid under one name only.
+/// Puts a checksum before `body`. It depends on the key, so an entry is valid under one name only.
 pub fn encode_entry(key: &Hash, body: &[u8]) -> Vec<u8> {
     [blake3::keyed_hash(key.as_bytes(), body).as_bytes(), body].concat()
 }
 
+/// Returns an entry's value, or none if the entry is damaged or belongs to another key.
 pub fn decode_entry<T: DeserializeOwned>(key: &Hash, bytes: &[u8]) -> Option<T> {
     let (checksum, body) = bytes.split_first_chunk()?;
     let intact = blake3::keyed_hash(key.as_bytes(), body) == *checksum;

@@ -18,7 +18,7 @@ use crate::process::ForkGuard;
 /// How much of what a dying compiler printed goes into the build log.
 const LAST_WORDS_BYTES: u64 = 2000;
 /// The longest that one wait for the compiler lasts, and so the most that a stop is charged.
-const SLICE: Duration = Duration::from_millis(50);
+const SLICE: Duration = Duration::from_millis(10);
 
 pub struct Process {
     pid: libc::pid_t,

@@ -22,7 +22,7 @@ struct Orders {
     streams: [RawFd; 3],
 }
 
-/// Gives the program's process id, and a socket that is its standard input.
+/// Returns the program's process id, and a socket that is its standard input.
 pub fn detached(
     program: &Path,
     argument: &str,

@@ -42,10 +42,13 @@ impl Tiers {
 
     fn guess(&self, cause: Cause) {
         let signature = self.signature();
-        // Code for images is slow and large unless it knows their formats.
+        // Code that does not know the size of its groups, or the formats of its images, is large,
+        // and takes long to compile.
         let has_images =
             signature.arguments.iter().any(|it| matches!(it.kind, ArgumentKind::Image(..)));
-        if !self.may_guess() || has_images || lock(&self.versions).was_launched {
+        let is_vague =
+            has_images || signature.observes_groups && signature.required_group_size.is_none();
+        if is_vague || !self.may_guess() || lock(&self.versions).was_launched {
             return;
         }
         let usual = Specialization {
@@ -60,22 +63,23 @@ impl Tiers {
         scheduler::order(&self.optimized(&usual).0, cause);
     }
 
-    /// Replaces the guesses that have not started by the version that a first launch wants, if that
-    /// launch is `busy` for long enough to promise more.
+    /// Drops the guesses that have not started or do not suit a first launch. The version that it
+    /// wants takes their place, if the launch is `busy` for long enough to promise more.
     pub(super) fn revise_guesses(&self, wanted: &Arc<Version>, busy: u64) {
         let versions = lock(&self.versions).optimized.clone();
-        versions.iter().for_each(|version| scheduler::withdraw_guess(version));
+        for version in &versions {
+            scheduler::withdraw_guess(version, !version.suits(wanted.assumptions()));
+        }
         if self.may_guess() && busy >= policy::LEAST_PROMISING_LAUNCH {
             scheduler::order(wanted, Cause::Enqueued);
         }
     }
 
-    /// A version that can serve a launch of which `facts` hold, and is being compiled already.
+    /// A version that suits a launch of which `facts` hold, and is being compiled already.
     pub(super) fn under_way(&self, facts: &Specialization) -> Option<Arc<Version>> {
         let versions = lock(&self.versions).optimized.clone();
         versions.into_iter().rfind(|version| {
-            version.assumptions().admits(facts)
-                && matches!(scheduler::stage(version), Some(Stage::Compiling(_)))
+            version.suits(facts) && matches!(scheduler::stage(version), Some(Stage::Compiling(_)))
         })
     }
 

@@ -3,17 +3,15 @@
 //! Times are in nanoseconds. *Busy* time is summed over the threads of a launch; any other time is
 //! that of a clock on the wall.
 
-use ferrocl_abi::protocol::Tier;
-
 use crate::devices::cpu::execution::LoadedCode;
 
 pub const MILLISECOND: u64 = 1_000_000;
 
-/// The busy time on quick code that earns a kernel optimized code.
-const PATIENCE_ON_QUICK_CODE: u64 = 4 * MILLISECOND;
-/// Optimized code leaves less to gain. It is replaced after this much busy time, and not before it
-/// has run [`RUNS_PER_COMPILE`] times as long as it took to compile.
-const PATIENCE_ON_OPTIMIZED_CODE: u64 = 40 * MILLISECOND;
+/// The busy time on quick code, or on code for other groups, that earns a kernel its own code.
+const PATIENCE: u64 = 4 * MILLISECOND;
+/// Code that is close to the best leaves less to gain. It is replaced after this much busy time,
+/// and not before it has run [`RUNS_PER_COMPILE`] times as long as it took to compile.
+const PATIENCE_WHEN_CLOSE: u64 = 40 * MILLISECOND;
 const RUNS_PER_COMPILE: u64 = 4;
 /// The first launch may well be the only one, so it gets this many times the patience.
 pub const FIRST_LAUNCH_FACTOR: u64 = 6;
@@ -37,12 +35,9 @@ const LONGEST_BET: u64 = 250 * MILLISECOND;
 /// A program that has run before is expected to run this many times more.
 const RERUN_FACTOR: u64 = 3;
 
-/// The busy time on `current` after which better code is compiled.
-pub fn patience(current: &LoadedCode, compile_time: u64) -> u64 {
-    match current.facts.tier {
-        Tier::Quick => PATIENCE_ON_QUICK_CODE,
-        _ => PATIENCE_ON_OPTIMIZED_CODE.max(RUNS_PER_COMPILE * compile_time),
-    }
+/// The busy time after which code that took `compile_time` to make is replaced.
+pub fn patience(is_close: bool, compile_time: u64) -> u64 {
+    if is_close { PATIENCE_WHEN_CLOSE.max(RUNS_PER_COMPILE * compile_time) } else { PATIENCE }
 }
 
 /// About how long it takes to optimize the kernel that has this quick code.

@@ -141,6 +141,11 @@ impl Version {
         &self.settings.specialization
     }
 
+    /// Whether it serves a launch of which `facts` hold, and has its lanes laid out for such groups.
+    pub(super) fn suits(&self, facts: &Specialization) -> bool {
+        self.assumptions().admits(facts) && self.assumptions().groups == facts.groups
+    }
+
     pub(super) fn tier(&self) -> Tier {
         self.settings.tier
     }
@@ -178,7 +183,8 @@ impl Version {
     /// Notes that launches will run `current` for want of this version.
     pub(super) fn would_replace(&self, current: &Self) {
         if let Some(made) = current.made.get() {
-            self.demand.patience.store(policy::patience(&made.code, made.compile_time), Relaxed);
+            let is_close = made.code.facts.tier != Tier::Quick && current.suits(self.assumptions());
+            self.demand.patience.store(policy::patience(is_close, made.compile_time), Relaxed);
         }
     }
 

@@ -66,6 +66,8 @@ pub struct Task {
     pub cause: Cause,
     /// When it was ordered or started.
     pub since: u64,
+    /// Whether it is a guess that a launch has shown to be wrong.
+    is_refuted: bool,
 }
 
 /// Where a version stands with the scheduler.
@@ -91,9 +93,13 @@ pub fn order(version: &Arc<Version>, cause: Cause) {
     state().order(version, cause);
 }
 
-/// Takes back a guess that has not started.
-pub fn withdraw_guess(version: &Version) {
-    state().orders.retain(|order| !(order.is_for(version) && order.cause.is_guess()));
+/// Takes back a guess that has not started. One that has is stopped if it `is_refuted`.
+pub fn withdraw_guess(version: &Version, is_refuted: bool) {
+    let mut state = state();
+    state.orders.retain(|order| !(order.is_for(version) && order.cause.is_guess()));
+    if let Some(job) = state.jobs.iter_mut().find(|job| job.is_for(version)) {
+        job.is_refuted = is_refuted;
+    }
 }
 
 /// Has a history written soon.
@@ -146,6 +152,10 @@ pub fn compile_now(version: &Arc<Version>) -> Result<(), BuildFailure> {
 }
 
 impl Task {
+    fn new(version: &Arc<Version>, cause: Cause) -> Self {
+        Self { version: Arc::downgrade(version), cause, since: nanoseconds(), is_refuted: false }
+    }
+
     fn is_for(&self, version: &Version) -> bool {
         ptr::eq(self.version.as_ptr(), version)
     }
@@ -161,11 +171,7 @@ impl State {
         if let Some(task) = tasks.find(|task| task.is_for(version)) {
             task.cause = task.cause.max(cause);
         } else if version.is_pending() && (!cause.is_guess() || self.has_room_for_guess()) {
-            self.orders.push(Task {
-                version: Arc::downgrade(version),
-                cause,
-                since: nanoseconds(),
-            });
+            self.orders.push(Task::new(version, cause));
         }
         self.call_thread();
     }
@@ -222,7 +228,7 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     fn start(state: &mut State, version: &'a Arc<Version>, cause: Cause) -> Self {
         state.orders.retain(|order| !order.is_for(version));
-        state.jobs.push(Task { version: Arc::downgrade(version), cause, since: nanoseconds() });
+        state.jobs.push(Task::new(version, cause));
         Self { version, is_needed: cause == Cause::Needed }
     }
 }
@@ -276,14 +282,16 @@ fn work() {
 }
 
 fn compile_optional(job: Job, cause: Cause) {
-    // A guess is given up with its program, or once it has used up the budget. Other code is still
-    // worth having in the cache.
+    // A guess is given up when it is refuted, its program is released, or it has used up the budget.
+    // Other code is still worth having in the cache.
     let was_wanted = Cell::new(true);
     let is_wanted = || {
         let state = state();
         let mut guesses = state.jobs.iter().filter(|task| task.cause.is_guess());
         was_wanted.set(guesses.find(|task| task.is_for(job.version)).is_none_or(|guess| {
-            Arc::strong_count(job.version) > 1 && nanoseconds() - guess.since < GUESS_BUDGET
+            !guess.is_refuted
+                && Arc::strong_count(job.version) > 1
+                && nanoseconds() - guess.since < GUESS_BUDGET
         }));
         was_wanted.get()
     };
