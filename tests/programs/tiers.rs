@@ -97,3 +97,21 @@ fn the_variables_choose_the_code() {
     assert!(only_load(&[optimized, ("FERROCL_SPECIALIZE", "none")]).contains("small_ids: false"));
     assert!(only_load(&[("FERROCL_SPECIALIZE", "all")]).contains("Bits(10)"));
 }
+
+#[test]
+fn a_launch_that_is_planned_again_after_its_first_work_item_runs_each_once() {
+    if step().is_none() {
+        assert!(tiers(&loads(&Rerun::new(), "launch", &[])).contains(&"Optimized"));
+        return;
+    }
+    // The bound is in memory, so only the first work-item shows how long the launch is.
+    let source = "kernel void k(global uint *p, constant uint *rounds) {
+        uint id = get_global_id(1) * get_global_size(0) + get_global_id(0), x = id;
+        for (uint round = 0; round < *rounds; round++) x = x * 69069 + 1;
+        p[id] += x;
+    }";
+    let (cl, rounds) = (Session::new(), 1_000_000);
+    let data = cl.buffer(&[0_u32; 67 * 61]);
+    cl.launch(&cl.kernel(source, ""), &[&data, &cl.buffer(&[rounds])], &[67, 61], None);
+    assert!((0..67 * 61).map(|id| mixed(id, rounds)).eq(cl.read(&data)));
+}

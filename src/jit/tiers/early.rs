@@ -13,6 +13,7 @@ use super::history::Progress;
 use super::scheduler::{self, Cause, Stage};
 use super::{Tiers, Version, policy};
 use crate::config::{CONFIG, Specialize};
+use crate::devices::Device;
 use crate::jit::toolchain::Toolchain;
 use crate::sync::lock;
 
@@ -63,14 +64,18 @@ impl Tiers {
         scheduler::order(&self.optimized(&usual).0, cause);
     }
 
-    /// Drops the guesses that have not started or do not suit a first launch. The version that it
-    /// wants takes their place, if the launch is `busy` for long enough to promise more.
-    pub(super) fn revise_guesses(&self, wanted: &Arc<Version>, busy: u64) {
+    /// Drops the guesses that have not started, or do not suit a first launch of which `facts` hold.
+    pub(super) fn withdraw_guesses(&self, facts: &Specialization) {
         let versions = lock(&self.versions).optimized.clone();
         for version in &versions {
-            scheduler::withdraw_guess(version, !version.suits(wanted.assumptions()));
+            scheduler::withdraw_guess(version, !version.suits(facts));
         }
-        if self.may_guess() && busy >= policy::LEAST_PROMISING_LAUNCH {
+    }
+
+    /// Orders the version that a first launch on quick code wants, if the launch will be `busy` for
+    /// long enough to promise more.
+    pub(super) fn guess_from_launch(&self, wanted: &Arc<Version>, busy: u64) {
+        if busy >= policy::LEAST_PROMISING_LAUNCH && self.may_guess() {
             scheduler::order(wanted, Cause::Enqueued);
         }
     }
@@ -93,6 +98,8 @@ impl Tiers {
             // A dump shows the code that launches got.
             && CONFIG.tools.dump.is_none()
             && self.quick.tier() == Tier::Quick
+            // With one core, none is ever idle.
+            && Device::root().is_ok_and(|device| device.compute_units > 1)
             && Toolchain::current().is_some()
             && lock(&self.versions).shipped.is_empty()
     }

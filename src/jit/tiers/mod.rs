@@ -84,7 +84,7 @@ impl Choice {
     /// launch has `ahead` nanoseconds of work left for each of its `threads`.
     pub fn wait_if_worth_it(&self, threads: u64, ahead: u64) {
         if let Some(better) = self.better.as_ref().filter(|it| self.is_quick() && it.is_pending()) {
-            better.wait_if_worth_it(self.code(), threads, ahead);
+            better.wait_if_worth_it(&self.current, threads, ahead);
         }
     }
 }
@@ -140,6 +140,16 @@ impl Tiers {
         (pace > 0.0).then_some((pace * items as f32) as u64)
     }
 
+    /// As [`Self::predict_nanoseconds`], with a guess from the code and the argument block if no
+    /// launch has been timed.
+    pub fn estimate_nanoseconds(&self, code: &LoadedCode, items: u64, arguments: &[u8]) -> u64 {
+        self.predict_nanoseconds(items).unwrap_or_else(|| {
+            let indices = code.facts.worth_fixing.iter().filter(|_| code.facts.has_loops);
+            let bounds = indices.filter_map(|&index| self.scalar_bits(index, arguments));
+            policy::untimed_launch(items, code.facts.item_cost, bounds)
+        })
+    }
+
     /// Notes the busy time of a launch that has ended.
     #[inline]
     pub fn record(&self, items: u64, nanoseconds: u64) {
@@ -179,6 +189,9 @@ impl Tiers {
             Specialize::Auto => {}
         }
 
+        if is_first {
+            self.withdraw_guesses(&facts);
+        }
         let (wanted, is_new) = self.optimized(&facts);
         if (is_new || is_first) && wanted.code().is_none() {
             wanted.look_in_cache();
@@ -191,13 +204,9 @@ impl Tiers {
                 self.load_remembered(&facts);
             }
             let choice = self.stopgap(&wanted, &facts)?;
-            if is_first {
-                let cycles = items.saturating_mul(choice.code().facts.item_cost);
-                let is_lacking = choice.is_quick() && self.under_way(&facts).is_none();
-                self.revise_guesses(
-                    &wanted,
-                    if is_lacking { cycles / CYCLES_PER_NANOSECOND } else { 0 },
-                );
+            if let Some(better) = choice.better.as_ref().filter(|_| is_first && choice.is_quick()) {
+                let busy = self.estimate_nanoseconds(choice.code(), items, arguments);
+                self.guess_from_launch(better, busy);
             }
             return Ok(choice);
         }
@@ -330,6 +339,15 @@ impl Tiers {
         Some(version)
     }
 
+    /// The value of an argument, if it is a scalar.
+    fn scalar_bits(&self, index: u32, block: &[u8]) -> Option<u64> {
+        let argument = self.signature().arguments.get(index as usize)?;
+        let bytes = &block[argument.offset as usize..][..argument.size as usize];
+        let is_scalar =
+            argument.kind == ArgumentKind::Value && matches!(bytes.len(), 1 | 2 | 4 | 8);
+        is_scalar.then(|| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+
     /// Adds the values of those of the arguments that are scalars.
     fn with_fixed(
         &self,
@@ -337,14 +355,7 @@ impl Tiers {
         indices: impl Iterator<Item = u32>,
         block: &[u8],
     ) -> Specialization {
-        let value = |index: u32| {
-            let argument = self.signature().arguments.get(index as usize)?;
-            let bytes = &block[argument.offset as usize..][..argument.size as usize];
-            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            let is_scalar =
-                argument.kind == ArgumentKind::Value && matches!(bytes.len(), 1 | 2 | 4 | 8);
-            is_scalar.then_some((index, Fixed::Bits(bits)))
-        };
+        let value = |index| Some((index, Fixed::Bits(self.scalar_bits(index, block)?)));
         let mut facts = facts.clone();
         facts.fixed.extend(indices.filter_map(value));
         facts.fixed.sort_unstable_by_key(|(index, _)| *index);

@@ -3,8 +3,6 @@
 //! Times are in nanoseconds. *Busy* time is summed over the threads of a launch; any other time is
 //! that of a clock on the wall.
 
-use crate::devices::cpu::execution::LoadedCode;
-
 pub const MILLISECOND: u64 = 1_000_000;
 
 /// The busy time on quick code, or on code for other groups, that earns a kernel its own code.
@@ -24,9 +22,18 @@ pub const SHORTEST_STEADY_LAUNCH: u64 = 10_000;
 /// Turns the compiler's count of cycles into time.
 pub const CYCLES_PER_NANOSECOND: u64 = 3;
 
-/// Optimizing a kernel takes about this long, and this much more for each byte of its quick code.
-const OPTIMIZING_FIXED: u64 = 5 * MILLISECOND;
-const OPTIMIZING_PER_BYTE: u64 = 6_000;
+/// Optimizing takes about this many times as long as making quick code did, however fast or busy the
+/// machine is. On polybenchGpu, Rodinia and SHOC the factor is mostly between 10 and 30.
+const OPTIMIZING_FACTOR: u64 = 14;
+/// That time may include the start of a compiler, so the size of quick code bounds the estimate: a
+/// fixed time, and more for each byte past those of an empty kernel.
+const OPTIMIZING_FIXED: u64 = 40 * MILLISECOND;
+const OPTIMIZING_PER_BYTE: u64 = 60_000;
+const EMPTY_OBJECT_BYTES: u64 = 2400;
+
+/// A larger bound is taken for the size of a range that the work-items share, as in a grid-stride loop.
+const MOST_TRIPS: u64 = 1 << 16;
+const LEAST_CYCLES_PER_TRIP: u64 = 6;
 
 /// A kernel that is launched again and again is expected to go on for this many times as long.
 const REPEAT_FACTOR: u64 = 16;
@@ -40,9 +47,20 @@ pub fn patience(is_close: bool, compile_time: u64) -> u64 {
     if is_close { PATIENCE_WHEN_CLOSE.max(RUNS_PER_COMPILE * compile_time) } else { PATIENCE }
 }
 
-/// About how long it takes to optimize the kernel that has this quick code.
-pub fn optimizing_time(quick: &LoadedCode) -> u64 {
-    OPTIMIZING_FIXED + quick.object_bytes * OPTIMIZING_PER_BYTE
+/// About how long it takes to optimize a kernel, from the size and the compile time of its quick code.
+pub fn optimizing_time(quick_bytes: u64, quick_time: u64) -> u64 {
+    let bound =
+        OPTIMIZING_FIXED + quick_bytes.saturating_sub(EMPTY_OBJECT_BYTES) * OPTIMIZING_PER_BYTE;
+    bound.min(quick_time.saturating_mul(OPTIMIZING_FACTOR))
+}
+
+/// About how long a launch that has never been timed is busy. `item_cost` is the compiler's count of
+/// cycles, which assumes short loops, and `bounds` are the values of the arguments that bound loops.
+pub fn untimed_launch(items: u64, item_cost: u64, bounds: impl Iterator<Item = u64>) -> u64 {
+    let time = |cycles: u64| items.saturating_mul(cycles) / CYCLES_PER_NANOSECOND;
+    let trips = bounds.filter(|&bound| bound <= MOST_TRIPS).max().unwrap_or(0);
+    // The bound need not be a count of trips, so it is trusted no further than any other bet.
+    time(item_cost).max(time(trips * LEAST_CYCLES_PER_TRIP).min(2 * LONGEST_BET))
 }
 
 /// What a launch on quick code knows when it decides whether to wait for optimized code.
@@ -94,6 +112,14 @@ mod tests {
         let outlook = compile_of(50 * MILLISECOND);
         assert_eq!(Outlook { ahead: 10 * MILLISECOND, ..outlook }.wait_limit(), None);
         assert_eq!(Outlook { ahead: SECOND, ..outlook }.wait_limit(), Some(SECOND));
+    }
+
+    #[test]
+    fn a_loop_bound_shows_a_long_launch_unless_it_is_the_size_of_the_data() {
+        let time = |bound| untimed_launch(1 << 16, 30, [2, bound].into_iter());
+        assert!(time(4) < MILLISECOND && time(1 << 24) < MILLISECOND);
+        assert!((100 * MILLISECOND..SECOND).contains(&time(1024)));
+        assert!(time(MOST_TRIPS) < SECOND);
     }
 
     #[test]

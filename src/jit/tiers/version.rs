@@ -212,14 +212,15 @@ impl Version {
 
     /// Sleeps until the code is there, if that is likely to take less time than running on would
     /// lose. The launch runs `quick` on `threads` threads, and has `ahead` nanoseconds to go.
-    pub(super) fn wait_if_worth_it(self: &Arc<Self>, quick: &LoadedCode, threads: u64, ahead: u64) {
+    pub(super) fn wait_if_worth_it(self: &Arc<Self>, quick: &Self, threads: u64, ahead: u64) {
+        let Some(quick) = quick.made.get() else { return };
         let demand = &self.demand;
         let mut outlook = Outlook {
             ahead,
             earlier: demand.missed_earlier.load(Relaxed) / threads,
             remembered: demand.remembered / threads,
             waited: demand.waited.load(Relaxed),
-            estimate: policy::optimizing_time(quick),
+            estimate: policy::optimizing_time(quick.code.object_bytes, quick.compile_time),
             elapsed: 0,
         };
         if let Some(Stage::Compiling(elapsed)) = scheduler::stage(self) {

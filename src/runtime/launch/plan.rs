@@ -176,11 +176,14 @@ impl Plan {
     /// Leaves the cores to the compiler before a run, if its code is likely to repay that. Returns
     /// a new plan if better code has come, since the tiles and the pace belong to the code.
     pub(super) fn await_better_code(&self) -> Option<Self> {
-        let guess = self.items.saturating_mul(self.choice.code().facts.item_cost);
-        let busy = self.kernel.tiers.predict_nanoseconds(self.items);
-        let threads = self.threads.min(self.groups());
-        let ahead = busy.unwrap_or(guess / CYCLES_PER_NANOSECOND) / threads;
-        self.choice.wait_if_worth_it(threads, ahead);
+        let (code, threads) = (self.choice.code(), self.threads.min(self.groups()));
+        let busy = self.kernel.tiers.estimate_nanoseconds(code, self.items, &self.call.arguments);
+        self.choice.wait_if_worth_it(threads, busy / threads);
+        self.for_better_code()
+    }
+
+    /// Returns a new plan if better code has come.
+    pub(super) fn for_better_code(&self) -> Option<Self> {
         self.choice.better_code()?;
         Self::new(self.snapshot(), None).ok()
     }

@@ -76,8 +76,7 @@ impl Plan {
     }
 
     pub(super) fn run_timed(&self, runner: &Runner) -> Result<(), Failure> {
-        let [busy, waited, told] = [0; 3].map(AtomicU64::new);
-        let run = Run { plan: self, runner, busy, waited, told, shortage: OnceLock::new() };
+        let run = Run::new(self, runner);
         let most_chunks = runner.threads() as u64 * MOST_CHUNKS_PER_THREAD;
         match self.pace {
             Pace::Alone => {
@@ -87,15 +86,16 @@ impl Plan {
             Pace::Shared(chunks) => run.share(0, chunks)?,
             Pace::Probed => {
                 run.probe()?;
+                if let Some(mut better) = self.for_better_code() {
+                    // With this pace the new plan skips the work-item that has run.
+                    better.pace = Pace::Probed;
+                    let rest = Run::new(&better, runner);
+                    return rest.share(0, most_chunks).map(|()| rest.finish());
+                }
                 run.share(0, most_chunks)?;
             }
         }
-        let busy = run.busy.into_inner() - run.waited.into_inner();
-        self.kernel.tiers.record(self.items, busy);
-        self.measured.store(busy, Relaxed);
-        if let Some(better) = &self.choice.better {
-            better.note_launch(busy.saturating_sub(run.told.into_inner()));
-        }
+        run.finish();
         Ok(())
     }
 
@@ -110,7 +110,25 @@ impl Plan {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    #[inline]
+    fn new(plan: &'a Plan, runner: &'a Runner<'a>) -> Self {
+        let [busy, waited, told] = [0; 3].map(AtomicU64::new);
+        Self { plan, runner, busy, waited, told, shortage: OnceLock::new() }
+    }
+
+    /// Tells the plan, the kernel and its better version how long the run took.
+    #[inline]
+    fn finish(self) {
+        let plan = self.plan;
+        let busy = self.busy.into_inner() - self.waited.into_inner();
+        plan.kernel.tiers.record(plan.items, busy);
+        plan.measured.store(busy, Relaxed);
+        if let Some(better) = &plan.choice.better {
+            better.note_launch(busy.saturating_sub(self.told.into_inner()));
+        }
+    }
+
     /// Runs groups on this thread while the launch is as small as predicted. Returns their number.
     #[inline]
     fn begin_alone(&self) -> Result<u64, Failure> {

@@ -9,7 +9,7 @@ use crate::jit::tiers::policy::MILLISECOND;
 /// With no core idle, compiles for hot kernels get one core in this many, and one at least.
 const CORES_PER_HOT_JOB: usize = 4;
 /// After this long, times the square of the number of jobs, a job no longer holds up the next.
-const SLOW: u64 = 300 * MILLISECOND;
+const SLOW: u64 = 500 * MILLISECOND;
 /// A bound on compiler processes in the background, each of which may need much memory.
 const MOST_JOBS: usize = 8;
 /// Other processes may be using the cores that seem idle, so guesses take at most this many.
