@@ -31,11 +31,15 @@ pub type Entry = unsafe extern "C" fn(
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
+    /// The work-items in each dimension.
     pub global_size: [u64; 3],
+    /// The first global id in each dimension.
     pub global_offset: [u64; 3],
     /// The size as enqueued, below 2^24. The last group of a dimension may be smaller.
     pub local_size: [u64; 3],
+    /// The groups in each dimension.
     pub group_count: [u64; 3],
+    /// What `get_work_dim` returns.
     pub dimensions: u64,
     /// The argument block, laid out as the kernel's signature says.
     pub arguments: *const u8,
@@ -43,7 +47,9 @@ pub struct Frame {
     pub globals: *mut u8,
     /// The size of the local block: the kernel's variables, then its `local` arguments.
     pub local_bytes: u64,
+    /// The size of the private block.
     pub private_bytes: u64,
+    /// The driver's function for each [`Service`].
     pub host_call: HostCall,
     /// The first argument of `host_call`.
     pub host: *const c_void,
@@ -72,7 +78,9 @@ pub struct PrintfArgument {
     /// `b'i'` for integers, `b'f'` for floating point, `b's'` for the address of a string in
     /// constant memory, and `b'p'` for any other pointer.
     pub class: u8,
+    /// The size of one component.
     pub element_bytes: u8,
+    /// The number of components, which is 1 for a scalar.
     pub elements: u8,
 }
 
@@ -80,13 +88,19 @@ pub struct PrintfArgument {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct ImageDescriptor {
+    /// The first pixel.
     pub data: *mut u8,
+    /// The bytes from one row to the next.
     pub row_pitch: u64,
     /// From one slice or array layer to the next.
     pub slice_pitch: u64,
+    /// The pixels of a row.
     pub width: u32,
+    /// The rows of a slice.
     pub height: u32,
+    /// The slices.
     pub depth: u32,
+    /// The layers of an array.
     pub array_size: u32,
     /// A `cl_channel_order`.
     pub channel_order: u32,

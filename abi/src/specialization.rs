@@ -10,9 +10,11 @@ pub const SMALL_ID_LIMIT: u64 = 1 << 30;
 /// The default assumes nothing. No assumption changes a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Specialization {
+    /// The size of the groups.
     pub groups: GroupShape,
     /// Offset plus global size is at most [`SMALL_ID_LIMIT`] in each dimension.
     pub small_ids: bool,
+    /// The global offset is zero in each dimension.
     pub zero_offset: bool,
     /// Each pointer or image argument is null or in an object of under [`SMALL_OBJECT_BYTES`].
     pub small_objects: bool,
@@ -36,6 +38,7 @@ impl Specialization {
     }
 }
 
+/// What is known of the size of a launch's groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GroupShape {
     /// Every group has this size, the last ones too.
@@ -46,6 +49,7 @@ pub enum GroupShape {
 }
 
 impl GroupShape {
+    /// The typical shape that stands for groups of this size.
     pub fn typical(size: [u64; 3]) -> Self {
         let rounded = |size: u64, most: u64| 1 << size.clamp(1, most).ilog2();
         let [x, y, z] = size;
@@ -63,12 +67,16 @@ impl Default for GroupShape {
     }
 }
 
+/// The known value of an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fixed {
     /// A scalar or a sampler: its bytes in the argument block, zero-extended.
     Bits(u64),
+    /// The format of an image.
     ImageFormat {
+        /// A `cl_channel_order`.
         channel_order: u32,
+        /// A `cl_channel_type`.
         channel_type: u32,
     },
 }
