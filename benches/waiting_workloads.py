@@ -126,7 +126,7 @@ def short_runs(bench: Bench) -> float:
     while (start := time.perf_counter()) < end:
         kernel(bench.queue, (items,), None, out).wait()
         best = min(best, time.perf_counter() - start)
-    a = np.arange(items, dtype=np.uint64)
+    a: np.ndarray = np.arange(items, dtype=np.uint64)
     b, c = np.ones_like(a), np.full_like(a, 2)
     for i in range(rounds):
         a = (a << (i % 61 + 1) | a >> (63 - i % 61)) + (b ^ i)
