@@ -39,7 +39,7 @@ build: build-packages
 	$(CARGO) build --release --locked
 
 driver:
-	$(CARGO) build --release --locked -p ferrocl -p ferrocl-cli
+	$(CARGO) build --release --locked -p ferrocl -p ferrocl-cli -p ferrocl-layer
 
 demo: build
 	$(CC) -O2 -Wall -o $(OUT)/demo examples/c/mandelbrot.c -lOpenCL
@@ -86,6 +86,7 @@ install-driver: $(call if_cargo,driver) install-files
 
 install-files:
 	install -D -m 644 $(OUT)/libferrocl.so "$(STAGE)/lib/ferrocl/libferrocl.so"
+	install -D -m 644 $(OUT)/libferrocl_layer.so "$(STAGE)/lib/ferrocl/libferrocl_layer.so"
 	install -D $(OUT)/ferrocl "$(STAGE)/bin/ferrocl"
 	umask 022 && $(OUT)/ferrocl manual "$(STAGE)/share/man/man1"
 	$(OUT)/ferrocl completions bash | $(WRITE) "$(STAGE)/share/bash-completion/completions/ferrocl"

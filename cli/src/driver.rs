@@ -8,17 +8,22 @@ use anyhow::{Context, Result};
 
 pub const LIBRARY: &str = "libferrocl.so";
 
-/// Looks beside the command, as in a build folder, and then in the prefix that holds it.
+/// Finds the driver.
 pub fn library() -> Result<PathBuf> {
+    find_library(LIBRARY)
+}
+
+/// Looks beside the command, as in a build folder, and then in the prefix that holds it.
+pub fn find_library(name: &str) -> Result<PathBuf> {
     let command = std::env::current_exe().context("cannot find the command's own file")?;
     let folder = command.parent().unwrap_or(Path::new("/"));
     let installed = folder.with_file_name("lib").join("ferrocl");
     let found = [folder, &installed]
         .into_iter()
-        .map(|folder| folder.join(LIBRARY))
+        .map(|folder| folder.join(name))
         .find(|path| path.is_file());
     found.with_context(|| {
-        format!("{LIBRARY} is in neither {} nor {}", folder.display(), installed.display())
+        format!("{name} is in neither {} nor {}", folder.display(), installed.display())
     })
 }
 

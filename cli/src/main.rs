@@ -5,6 +5,8 @@ mod commands;
 mod driver;
 mod output;
 mod source;
+mod table;
+mod vendors;
 mod watch;
 
 use std::process::ExitCode;
@@ -25,6 +27,7 @@ enum Command {
     Export(commands::export::Export),
     Check(commands::check::Check),
     Verify(commands::verify::Verify),
+    Compare(commands::compare::Compare),
     Explain(commands::explain::Explain),
     Passes(commands::passes::Passes),
     Compile(commands::compile::Compile),
@@ -41,6 +44,7 @@ Examples:
   ferrocl trace -- ./simulate        see its OpenCL calls and its kernels' times
   ferrocl check -- ./simulate        find bad accesses, barriers and races
   ferrocl verify -- ./simulate       compare optimized code with quick code
+  ferrocl compare -- ./simulate      time it on each installed driver
   ferrocl explain blur.cl            see how a kernel is vectorized";
 
 fn main() -> ExitCode {
@@ -59,6 +63,7 @@ fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Compare(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Passes(command) => command.run(),
         Command::Compile(command) => command.run(),

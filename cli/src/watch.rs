@@ -38,8 +38,10 @@ pub fn wait_for(mut command: Command) -> Result<u8> {
         }
     };
     // SAFETY: it installs no handler. Ctrl-C then ends only the child, and a summary can follow.
-    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let on_interrupt = unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
     let status = child.wait()?;
+    // SAFETY: this puts back the default, or "ignore". A later child inherits it.
+    unsafe { libc::signal(libc::SIGINT, on_interrupt) };
     if status.signal().is_some() {
         eprintln!("ferrocl: {program} ended with {status}");
     }

@@ -7,6 +7,7 @@ pub mod capture;
 pub mod check;
 mod dump;
 mod history;
+pub mod names;
 mod report_file;
 pub mod trace;
 pub mod verify;

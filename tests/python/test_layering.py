@@ -48,7 +48,8 @@ ALLOWED = {
     "abi": set(),
     "kernellib": {"ferrocl-abi"},
     "compiler": {"ferrocl-abi", "ferrocl-kernellib"},
-    "cli": {"ferrocl", "ferrocl-abi"},
+    "layer": set(),
+    "cli": {"ferrocl", "ferrocl-abi", "ferrocl-layer"},
 }
 
 

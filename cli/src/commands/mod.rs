@@ -1,6 +1,7 @@
 pub mod cache;
 pub mod capture;
 pub mod check;
+pub mod compare;
 pub mod compile;
 pub mod completions;
 pub mod doctor;

@@ -29,6 +29,13 @@ impl Client {
         command.args(&self.command[1..]);
         Ok(command)
     }
+
+    /// The program, with no driver chosen for it.
+    pub fn bare_command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command
+    }
 }
 
 impl Run {

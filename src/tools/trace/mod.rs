@@ -72,8 +72,8 @@ extern "C" fn finish() {
     }));
 }
 
-/// In the unit that suits it.
-fn duration(nanoseconds: u64) -> String {
+/// Returns a time in the unit that suits it, such as `1.25 ms`.
+pub fn duration(nanoseconds: u64) -> String {
     match nanoseconds as f64 {
         time @ ..1e6 => format!("{:.1} us", time / 1e3),
         time @ ..1e9 => format!("{:.2} ms", time / 1e6),

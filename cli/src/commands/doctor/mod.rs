@@ -1,7 +1,6 @@
 //! Checks each link in the chain from a program to a running kernel.
 
 mod probe;
-mod vendors;
 
 use std::process::{Command, ExitCode};
 use std::{env, fmt};
@@ -15,8 +14,8 @@ use serde::Serialize;
 
 use crate::driver;
 use crate::output::Format;
+use crate::vendors::{SYSTEM_VENDORS, registered_libraries, resolve_library};
 use probe::Probe;
-use vendors::{SYSTEM_VENDORS, registered_libraries, resolve_library};
 
 const REINSTALL: &str = "install ferrocl again, with `make install` or from its packages";
 

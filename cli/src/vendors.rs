@@ -20,11 +20,13 @@ pub fn registered_libraries() -> Vec<(String, PathBuf)> {
         file if is_vendor_file(&file) => vec![standard.join(&file), file],
         library => return vec![("OCL_ICD_VENDORS".to_owned(), library)],
     };
-    let read = |file: PathBuf| {
-        let text = fs::read_to_string(&file).ok()?;
-        Some((file.display().to_string(), text.lines().next()?.into()))
-    };
+    let read = |file: PathBuf| Some((file.display().to_string(), library_in(&file)?));
     files.into_iter().filter(|file| is_vendor_file(file)).filter_map(read).collect()
+}
+
+/// The library that a vendor file names.
+pub fn library_in(file: &Path) -> Option<PathBuf> {
+    Some(fs::read_to_string(file).ok()?.lines().next()?.into())
 }
 
 /// The file that the loader gets when it opens a copy of ferrocl by this name.
