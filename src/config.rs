@@ -102,9 +102,7 @@ impl JitConfig {
         let width = parsed("FERROCL_WIDTH", "a power of two up to 256", |text| {
             u32::from_str(text).ok().filter(|&width| width.is_power_of_two() && width <= MAX_WIDTH)
         });
-        let compiler_time = parsed("FERROCL_COMPILER_SECONDS", "a positive number", |text| {
-            Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero())
-        });
+        let compiler_time = seconds("FERROCL_COMPILER_SECONDS");
         let cache_folder = path("FERROCL_CACHE_DIR").or_else(|| {
             let home = raw("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
             Some(home.or_else(|| Some(path("HOME")?.join(".cache")))?.join("ferrocl"))
@@ -158,6 +156,10 @@ pub struct ToolsConfig {
     pub verify: Option<PathBuf>,
     /// `FERROCL_VERIFY_REPORT`: a file.
     pub verify_report: Option<PathBuf>,
+    /// `FERROCL_CATCH`: whether a kernel that crashes fails its command, and not the process.
+    pub catch: bool,
+    /// `FERROCL_TIME_LIMIT`: for one launch.
+    pub time_limit: Option<Duration>,
 }
 
 /// Where the log of calls and launches goes.
@@ -189,6 +191,8 @@ impl ToolsConfig {
             check_report: path("FERROCL_CHECK_REPORT"),
             verify: path("FERROCL_VERIFY").filter(|_| !check),
             verify_report: path("FERROCL_VERIFY_REPORT"),
+            catch: switch("FERROCL_CATCH"),
+            time_limit: seconds("FERROCL_TIME_LIMIT"),
         }
     }
 }
@@ -222,6 +226,12 @@ fn switch(name: &str) -> bool {
 
 fn positive(name: &str) -> Option<usize> {
     parsed(name, "a positive whole number", |text| text.parse().ok().filter(|&number| number > 0))
+}
+
+fn seconds(name: &str) -> Option<Duration> {
+    parsed(name, "a positive number", |text| {
+        Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero())
+    })
 }
 
 /// The variable is in MiB.

@@ -1,7 +1,7 @@
 //! How code of [`crate::protocol::Tier::Checked`] talks to the driver.
 //!
 //! After the argument block, such code finds an [`Extent`] for each argument, and then a `u64` that
-//! is 1 if the driver wants to hear of accesses to global memory too. The code is run one group at a
+//! is 1 if the driver wants to hear of accesses to global memory, and of loops. The code is run one group at a
 //! time. It asks for [`crate::frame::Service::Check`] with a [`Message`].
 
 use std::ffi::c_char;
@@ -61,6 +61,8 @@ pub enum Action {
     Synchronize,
     /// A work-group barrier.
     Barrier,
+    /// The start of a loop's body.
+    Loop,
 }
 
 /// Says which fields of a [`Message`] are filled in. Those of the work-item always are.
@@ -74,6 +76,8 @@ pub enum Topic {
     Access,
     /// The work-item is about to wait at the barrier `site`.
     Arrival,
+    /// The work-item begins a round of the loop `site`.
+    Iteration,
     /// The pointer `value`, which has `bounds`, is stored at `address`.
     PointerStored,
     /// The pointer `value` was loaded from `address`. The driver fills in `bounds`.

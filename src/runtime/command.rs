@@ -12,6 +12,7 @@ use super::transfer::{Copy, Fill};
 use super::{Context, Failure, Memory};
 use crate::devices::cpu::pool::Runner;
 use crate::object::Ref;
+use crate::tools;
 
 /// What a command does.
 #[derive(Clone, Default)]
@@ -104,8 +105,14 @@ impl Work {
             Self::Nothing => Ok(()),
             Self::Launch(launch) => launch.run(runner),
             Self::Inspected(inspected) => inspected.run(runner),
-            Self::Copy(copy) => copy.run(runner),
-            Self::Fill(fill) => fill.run(runner),
+            Self::Copy(copy) => {
+                let _turn = tools::take_turn();
+                copy.run(runner)
+            }
+            Self::Fill(fill) => {
+                let _turn = tools::take_turn();
+                fill.run(runner)
+            }
             Self::Free(context, addresses) => {
                 addresses.iter().for_each(|&address| _ = context.shared_memory.free(address));
                 Ok(())

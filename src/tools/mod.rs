@@ -1,18 +1,21 @@
-//! The tools that look inside an application: trace, dump, capture, check and verify.
+//! The tools that look inside an application: trace, dump, capture, check, verify and crash
+//! reports.
 //!
 //! Environment variables turn them on, and `docs/debugging.md` describes them. While all are off,
 //! each hook in the driver is one load and one branch.
 
 pub mod capture;
 pub mod check;
+mod crash;
 mod dump;
+mod general_code;
 mod history;
 pub mod names;
 mod report_file;
 pub mod trace;
 pub mod verify;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, MutexGuard};
 
 use ferrocl_abi::protocol::{Module, Source};
 
@@ -30,6 +33,8 @@ use crate::runtime::objects::program::KernelCode;
 /// The tools that are on in this process.
 pub struct Tools {
     traces: bool,
+    /// Whether a kernel that crashes or runs too long is stopped and reported.
+    catches: bool,
     dump: Option<Dump>,
     pub(crate) recorder: Option<Recorder>,
     pub(crate) checker: Option<Checker>,
@@ -45,7 +50,7 @@ pub(crate) struct Launch<'a> {
     pub code: &'a LoadedCode,
     pub call: &'a Call,
     pub grid: &'a Grid,
-    /// From [`check::extents`], if checked code may run.
+    /// From [`check::extents`].
     pub extents: &'a [u8],
 }
 
@@ -68,11 +73,20 @@ pub fn is_checking() -> bool {
     tools().is_some_and(|tools| tools.checker.is_some())
 }
 
+/// Waits, while `ferrocl verify` is on, until no other command that writes memory runs. That tool
+/// undoes a launch, and would undo the other command with it.
+#[inline]
+pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
+    Some(tools()?.verifier.as_ref()?.take_turn())
+}
+
 impl Tools {
     fn from_environment() -> Option<Box<Self>> {
+        let config = &*CONFIG.tools;
         let tools = Self {
+            catches: config.catch || config.time_limit.is_some() || config.verify.is_some(),
             traces: trace::start(),
-            dump: CONFIG.tools.dump.clone().map(Dump::new),
+            dump: config.dump.clone().map(Dump::new),
             recorder: Recorder::from_environment(),
             checker: Checker::from_environment(),
             verifier: Verifier::from_environment(),
@@ -82,10 +96,7 @@ impl Tools {
     }
 
     fn needs_histories(&self) -> bool {
-        self.dump.is_some()
-            || self.recorder.is_some()
-            || self.checker.is_some()
-            || self.verifier.is_some()
+        self.catches || self.dump.is_some() || self.recorder.is_some() || self.checker.is_some()
     }
 
     /// `options` are as the application gave them.

@@ -18,24 +18,47 @@ pub struct Run {
 /// The program that a subcommand runs on the driver.
 #[derive(clap::Args)]
 pub struct Client {
+    /// Stop a launch that runs for longer than this, name its line, and fail its command
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    time_limit: Option<f64>,
+    #[command(flatten)]
+    program: Program,
+}
+
+/// A program, with no driver chosen for it.
+#[derive(clap::Args)]
+pub struct Program {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 impl Client {
+    /// Runs the program on this driver alone, with crashes caught unless the user has said otherwise.
     pub fn command(&self) -> Result<Command> {
-        let mut command = driver::command(&self.command[0])?;
-        command.args(&self.command[1..]);
+        let mut command = driver::command(&self.program.command[0])?;
+        command.args(&self.program.command[1..]);
+        if std::env::var_os("FERROCL_CATCH").is_none() {
+            command.env("FERROCL_CATCH", "1");
+        }
+        command.envs(self.time_limit.map(|seconds| ("FERROCL_TIME_LIMIT", seconds.to_string())));
         Ok(command)
     }
+}
 
-    /// The program, with no driver chosen for it.
-    pub fn bare_command(&self) -> Command {
+impl Program {
+    pub fn command(&self) -> Command {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]);
         command
     }
+}
+
+fn parse_seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite() && *it > 0.0)
+        .ok_or("expected a positive number")
 }
 
 impl Run {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use ferrocl::tools::names::readable;
 use ferrocl::tools::verify::report::{Entry, Verdict};
 use serde::Serialize;
 
@@ -88,7 +89,7 @@ impl Counts {
             Verdict::Same => &mut self.same,
             Verdict::MayDiffer { .. } => &mut self.may_differ,
             Verdict::NotCompared { .. } => &mut self.not_compared,
-            Verdict::Differs { .. } => &mut self.differ,
+            Verdict::Differs { .. } | Verdict::Fails { .. } => &mut self.differ,
         };
         *count += 1;
         *count
@@ -101,7 +102,11 @@ impl Report {
         let kernel = self.kernels.entry(entry.kernel.clone()).or_default();
         match (kernel.launches.add(&entry.verdict), &entry.verdict) {
             (_, Verdict::Same) => {}
-            (1, _) | (_, Verdict::Differs { capture: Some(_), .. }) => kernel.findings.push(entry),
+            (1, _)
+            | (
+                _,
+                Verdict::Differs { capture: Some(_), .. } | Verdict::Fails { capture: Some(_) },
+            ) => kernel.findings.push(entry),
             _ => {}
         }
     }
@@ -125,6 +130,6 @@ impl fmt::Display for Report {
         }
         write!(f, ", and {differ} DIFFERED, in")?;
         let mut differing = self.kernels.iter().filter(|(_, kernel)| kernel.launches.differ > 0);
-        differing.try_for_each(|(name, _)| write!(f, " `{}`", name.escape_debug()))
+        differing.try_for_each(|(name, _)| write!(f, " `{}`", readable(name)))
     }
 }

@@ -13,6 +13,7 @@ use ferrocl_abi::protocol::Code;
 
 use super::allocation::{Allocation, OutOfMemory};
 use super::geometry::{self, Grid};
+use super::guard;
 use super::library::Library;
 
 /// A thread keeps its scratch memory for the next launch unless it is larger than this.
@@ -52,7 +53,8 @@ pub struct Executor<'a> {
     frame: Frame,
     entry: Entry,
     scratch: Scratch,
-    borrows: PhantomData<(&'a Call, &'a LoadedCode)>,
+    call: &'a Call,
+    code: PhantomData<&'a LoadedCode>,
 }
 
 impl<'a> Executor<'a> {
@@ -75,7 +77,8 @@ impl<'a> Executor<'a> {
             scratch: Scratch::for_frame(&frame)?,
             frame,
             entry: code.library.entry(),
-            borrows: PhantomData,
+            call,
+            code: PhantomData,
         })
     }
 
@@ -106,7 +109,12 @@ impl<'a> Executor<'a> {
         let (local, private) = (self.scratch.local, self.scratch.private);
         // SAFETY: the code is loaded, and the frame, the blocks and the groups are as `Entry`
         // asks. Beyond that, a kernel is the application's own native code.
-        unsafe { (self.entry)(&self.frame, local, private, groups.start, groups.end) };
+        unsafe {
+            if guard::is_on() {
+                return guard::run(self.call, self.entry, &self.frame, [local, private], groups);
+            }
+            (self.entry)(&self.frame, local, private, groups.start, groups.end);
+        }
     }
 }
 

@@ -55,6 +55,11 @@ pub fn volume(size: [u64; 3]) -> u64 {
     size.into_iter().fold(1, u64::saturating_mul)
 }
 
+/// Returns the coordinates of a point's number in a box of this size, with dimension 0 fastest.
+pub fn coordinates(number: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [number % x, number / x % y, number / x / y]
+}
+
 fn group_count(global: [u64; 3], local: [u64; 3]) -> [u64; 3] {
     std::array::from_fn(|axis| global[axis].div_ceil(local[axis]))
 }

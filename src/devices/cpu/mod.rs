@@ -5,6 +5,7 @@ pub mod detect;
 pub mod execution;
 pub mod float_environment;
 pub mod geometry;
+pub mod guard;
 mod library;
 pub mod pool;
 pub mod topology;

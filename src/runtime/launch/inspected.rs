@@ -32,11 +32,10 @@ impl Inspected {
         range: &Range,
         plan: Arc<Plan>,
     ) -> Self {
-        let may_run_checked = tools.checker.is_some() || tools.verifier.is_some();
         Self {
             recording: Recording::prepare(tools, kernel, &plan.kernel, arguments, range),
             verification: Verification::prepare(tools, kernel, &plan.kernel, arguments, range),
-            extents: if may_run_checked { check::extents(kernel, arguments) } else { Vec::new() },
+            extents: check::extents(kernel, arguments),
             tools,
             plan,
             range: *range,
@@ -68,10 +67,11 @@ impl Inspected {
         );
         let (call, grid, extents) = (&plan.call, &plan.grid, &self.extents[..]);
         let launch = Launch { tools, kernel, code, call, grid, extents };
+        let run = || launch.guarded(runner, call, || plan.run_timed(runner));
         let outcome = match (&tools.checker, &self.verification) {
             (Some(checker), _) => launch.check(runner, checker),
-            (_, Some(verification)) => verification.run(runner, &launch, || plan.run_timed(runner)),
-            _ => plan.run_timed(runner),
+            (_, Some(verification)) => verification.run(runner, &launch, run),
+            _ => run(),
         };
         let last = &plan.choice.better_code().unwrap_or(code).facts;
         span.record("tier", tracing::field::debug(last.tier)).record("width", last.width);

@@ -10,13 +10,16 @@ mod watcher;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::c_char;
+use std::ops::Range;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use blake3::Hash;
-use ferrocl_abi::check::{Extent, Site};
+use ferrocl_abi::check::{Action, Extent, Site};
+use ferrocl_abi::signature::ArgumentKind;
 
-use self::report::{Entry, Fault, FaultKind, Step};
-pub(crate) use self::watcher::{Access, Observer};
+use self::report::{Entry, Fault, FaultKind, Step, WorkItem};
+pub(crate) use self::watcher::{Access, Observer, Place};
 use self::watcher::{Watcher, checked_host_call};
 use super::Launch;
 use super::report_file::ReportFile;
@@ -24,6 +27,7 @@ use crate::config::CONFIG;
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Call, Executor};
 use crate::devices::cpu::geometry::volume;
+use crate::devices::cpu::guard::{self, Incident};
 use crate::devices::cpu::pool::{Chunks, Runner};
 use crate::process::announce;
 use crate::runtime::objects::kernel::{Arguments, Binding};
@@ -80,7 +84,15 @@ pub(crate) fn extents(kernel: &Kernel, given: &Arguments) -> Vec<u8> {
     extents.flat_map(|it| [it.before, it.size]).flat_map(u64::to_ne_bytes).collect()
 }
 
-/// These methods need a launch whose `code` is checked.
+/// A run of checked code that is not the application's.
+pub(crate) struct Survey {
+    pub groups: Range<u64>,
+    /// What each group finds in every byte of its local and private memory.
+    pub filler: u8,
+    pub limit: Option<Duration>,
+}
+
+/// The methods that run groups need a launch whose `code` is checked.
 impl Launch<'_> {
     /// Runs the launch on all threads, and reports its faults.
     pub fn check(&self, runner: &Runner, checker: &Checker) -> Result<(), Failure> {
@@ -91,43 +103,103 @@ impl Launch<'_> {
         let call = self.checked_call(false);
         let count = volume(self.grid.groups).min(runner.threads() as u64 * CHUNKS_PER_THREAD);
         let outcomes = Mutex::new(Vec::new());
-        runner.run(count, self.code.stack_bytes(), |chunks| {
+        let work = |chunks: &mut Chunks| {
             let outcome = self.work(&call, chunks, count);
             lock(&outcomes).push(outcome);
-        })?;
+        };
+        self.guarded(runner, &call, || Ok(runner.run(count, self.code.stack_bytes(), work)?))?;
         let found: Result<Vec<_>, _> = lock(&outcomes).drain(..).collect();
         let found = found.map_err(|shortage| self.out_of_memory(shortage))?;
         merge(found.into_iter().flatten()).for_each(|fault| self.publish(fault));
         Ok(())
     }
 
-    /// Runs the groups in order on one thread, with nothing printed, and returns their faults.
-    /// `observer` hears of each access to local and global memory. Each group finds `filler` in
-    /// every byte of its local and private memory.
+    /// Runs all groups as [`Self::survey_part`] does, and fails if the kernel has to be stopped.
     pub fn survey(
         &self,
         runner: &Runner,
         observer: &mut (dyn Observer + Send),
         filler: u8,
     ) -> Result<Vec<Fault>, Failure> {
+        let survey = Survey { groups: 0..volume(self.grid.groups), filler, limit: None };
+        match self.survey_part(runner, observer, survey)? {
+            (faults, None) => Ok(faults),
+            (_, Some(_)) => Err(Failure::Resources("checked code crashed".into())),
+        }
+    }
+
+    /// Runs groups in order on one thread, with nothing printed, and returns their faults.
+    /// `observer` hears of each loop, and of each access to local and global memory.
+    pub fn survey_part(
+        &self,
+        runner: &Runner,
+        observer: &mut (dyn Observer + Send),
+        survey: Survey,
+    ) -> Result<(Vec<Fault>, Option<Incident>), Failure> {
         let (call, observer) = (self.checked_call(true), Mutex::new(observer));
         let work = || -> Result<_, OutOfMemory> {
             let mut executor = Executor::new(&call, self.grid, self.code)?;
             let mut observer = lock(&observer);
             let mut watcher = Watcher::new(self, executor.scratch(), Some(&mut **observer));
-            for group in 0..volume(self.grid.groups) {
-                executor.fill_scratch(filler);
+            for group in survey.groups.clone() {
+                executor.fill_scratch(survey.filler);
                 watcher.run_group(&mut executor, group);
             }
             Ok(watcher.faults.into_values().collect())
         };
         let outcome = Mutex::new(Ok(Vec::new()));
-        runner.run(1, self.code.stack_bytes(), |chunks| {
-            chunks.for_each(|_| *lock(&outcome) = work());
-        })?;
+        let body = |chunks: &mut Chunks| chunks.for_each(|_| *lock(&outcome) = work());
+        let (ran, incident) =
+            guard::watch(&call, survey.limit, || runner.run(1, self.code.stack_bytes(), body));
+        ran?;
         let faults = std::mem::replace(&mut *lock(&outcome), Ok(Vec::new()));
         let faults = faults.map_err(|shortage| self.out_of_memory(shortage))?;
-        Ok(merge(faults.into_iter()).map(|fault| self.with_source(fault)).collect())
+        Ok((merge(faults.into_iter()).map(|fault| self.with_source(fault)).collect(), incident))
+    }
+
+    /// The addresses of each buffer argument or shared allocation, with the argument's index.
+    pub fn argument_spans(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let word = |bytes: &[u8]| bytes.first_chunk().map_or(0, |&it| usize::from_ne_bytes(it));
+        let extents = self.extents.chunks(size_of::<Extent>());
+        let arguments = self.kernel.signature().arguments.iter().zip(extents).enumerate();
+        arguments.filter_map(move |(index, (argument, extent))| {
+            let (before, size) = (word(extent), word(&extent[size_of::<u64>()..]));
+            let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
+            let start = word(&self.call.arguments[argument.offset as usize..]).wrapping_sub(before);
+            (is_buffer && !matches!(size, 0 | usize::MAX)).then(|| (index, start..start + size))
+        })
+    }
+
+    /// Describes what the work-item with this global id does at a place.
+    pub fn step(&self, Place { action, file, line }: Place, id: [u64; 3]) -> Step {
+        let action = match action {
+            Action::Read => "read",
+            Action::Write => "write",
+            Action::Update | Action::OrderedUpdate | Action::Synchronize => "atomic access",
+            Action::Barrier => "barrier",
+            Action::Loop => "loop",
+        };
+        Step { action: action.into(), work_item: self.work_item(id), file, line, source: None }
+    }
+
+    fn work_item(&self, id: [u64; 3]) -> WorkItem {
+        let (grid, has_groups) = (self.grid, self.kernel.signature().observes_groups);
+        let axes = || 0..grid.dimensions as usize;
+        let each = |part: fn(u64, u64) -> u64| {
+            has_groups
+                .then(|| axes().map(|it| part(id[it] - grid.offset[it], grid.local[it])).collect())
+        };
+        WorkItem {
+            global: id[axes()].to_vec(),
+            local: each(|a, b| a % b),
+            group: each(|a, b| a / b),
+        }
+    }
+
+    /// Adds the text of the step's line, where the program's source is known.
+    pub fn add_source(&self, step: &mut Step) {
+        let history = self.tools.histories.of(self.kernel.tiers.ir());
+        step.source = history.and_then(|history| history.line(&step.file, step.line));
     }
 
     /// How many neighbouring work-items run in lock step, and so cannot race.
@@ -173,14 +245,10 @@ impl Launch<'_> {
         }
     }
 
-    /// Adds the text of the fault's lines, where the program's source is known.
     fn with_source(&self, mut fault: Fault) -> Fault {
-        if let Some(history) = self.tools.histories.of(self.kernel.tiers.ir()) {
-            let quote = |step: &mut Step| step.source = history.line(&step.file, step.line);
-            quote(&mut fault.step);
-            if let FaultKind::DataRace { other, .. } = &mut fault.kind {
-                quote(other);
-            }
+        self.add_source(&mut fault.step);
+        if let FaultKind::DataRace { other, .. } = &mut fault.kind {
+            self.add_source(other);
         }
         fault
     }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::tools::names::readable;
+
 /// A line of the file that `FERROCL_CHECK_REPORT` names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -65,18 +67,19 @@ impl fmt::Display for WorkItem {
 }
 
 impl Step {
-    fn write_line(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    /// Returns an indented line with the step's place and text, or nothing if its line is unknown.
+    pub fn line_text(&self) -> String {
         match (self.line, &self.source) {
-            (0, _) => Ok(()),
-            (line, None) => writeln!(f, "    {}:{line}", self.file),
-            (line, Some(source)) => writeln!(f, "    {}:{line}: {source}", self.file),
+            (0, _) => String::new(),
+            (line, None) => format!("    {}:{line}\n", self.file),
+            (line, Some(source)) => format!("    {}:{line}: {source}\n", self.file),
         }
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (kernel, Step { action, work_item, .. }) = (self.kernel.escape_debug(), &self.step);
+        let (kernel, Step { action, work_item, .. }) = (readable(&self.kernel), &self.step);
         match &self.kind {
             FaultKind::OutOfBounds { object, offset, bytes, object_bytes } => {
                 writeln!(f, "out-of-bounds {action} in kernel `{kernel}`")?;
@@ -93,7 +96,7 @@ impl fmt::Display for Fault {
             FaultKind::DataRace { object, offset, other } => {
                 writeln!(f, "data race in kernel `{kernel}`\n  at offset {offset} of {object}")?;
                 writeln!(f, "  {} by {}", other.action, other.work_item)?;
-                other.write_line(f)?;
+                f.write_str(&other.line_text())?;
                 writeln!(f, "  and, with no barrier between, {action} by {work_item}")?;
             }
             FaultKind::DivergentBarrier { arrived, group_size, absent } => {
@@ -102,7 +105,7 @@ impl fmt::Display for Fault {
                 writeln!(f, "  reached by {work_item}")?;
             }
         }
-        self.step.write_line(f)?;
+        f.write_str(&self.step.line_text())?;
         if self.times > 1 {
             writeln!(f, "  {} times in this launch", self.times)?;
         }

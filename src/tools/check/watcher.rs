@@ -11,9 +11,9 @@ use ferrocl_abi::frame::Service;
 use super::FaultKey;
 use super::barriers::Rounds;
 use super::races::{Shadow, Touch};
-use super::report::{Fault, FaultKind, Step, WorkItem};
+use super::report::{Fault, FaultKind};
 use crate::devices::cpu::execution::Executor;
-use crate::devices::cpu::geometry::volume;
+use crate::devices::cpu::geometry::{coordinates, volume};
 use crate::runtime::launch::host_call;
 use crate::tools::Launch;
 
@@ -27,6 +27,9 @@ pub trait Observer {
 
     /// The group's work-items have passed a barrier.
     fn pass_barrier(&mut self) {}
+
+    /// A work-item comes to a loop's body, or to an access that `access` hears of next.
+    fn reach(&mut self, _site: &Site, _global_id: [u64; 3]) {}
 
     /// An access to local or global memory, inside its object, is about to be made.
     fn access(&mut self, access: Access);
@@ -45,10 +48,16 @@ pub struct Access<'a> {
     pub is_idle: bool,
 }
 
-impl Access<'_> {
-    /// The file and the line, as in `<source>:4`.
-    pub fn place(&self) -> String {
-        format!("{}:{}", text(self.site.file).unwrap_or_default(), self.site.line)
+/// A [`Site`] that outlives its code.
+pub struct Place {
+    pub action: Action,
+    pub file: String,
+    pub line: u32,
+}
+
+impl Place {
+    pub fn of(site: &Site) -> Self {
+        Self { action: site.action, file: text(site.file).unwrap_or_default(), line: site.line }
     }
 }
 
@@ -122,7 +131,7 @@ impl<'a> Watcher<'a> {
     fn begin_group(&mut self, number: u64) {
         self.observer.iter_mut().for_each(|observer| observer.begin_group());
         let grid = self.launch.grid;
-        for (axis, id) in split(number, grid.groups).into_iter().enumerate() {
+        for (axis, id) in coordinates(number, grid.groups).into_iter().enumerate() {
             let before = id * grid.local[axis];
             self.origin[axis] = grid.offset[axis] + before;
             self.size[axis] = grid.local[axis].min(grid.global[axis] - before);
@@ -141,7 +150,13 @@ impl<'a> Watcher<'a> {
         // access has passed the test of its bounds.
         unsafe {
             let touch = || Touch { site: &*(*message).site, item: (*message).linear_id as u32 };
+            if let (Topic::Access | Topic::Iteration, Some(observer)) =
+                ((*message).topic, &mut self.observer)
+            {
+                observer.reach(touch().site, (*message).global_id);
+            }
             match (*message).topic {
+                Topic::Iteration => {}
                 Topic::Access => {
                     let (address, bytes) = ((*message).address, (*message).bytes as usize);
                     let idle = touch().site.action == Action::Write && bytes <= 8 && {
@@ -213,7 +228,7 @@ impl<'a> Watcher<'a> {
             FaultKind::DivergentBarrier {
                 arrived: found.arrived as u64,
                 group_size: found.group_size as u64,
-                absent: watcher.work_item(watcher.global_id(found.absent)),
+                absent: watcher.launch.work_item(watcher.global_id(found.absent)),
             }
         });
     }
@@ -226,7 +241,7 @@ impl<'a> Watcher<'a> {
                 Some(name) => (name, bounds.start),
                 None => ("local memory".into(), watcher.scratch.start as u64),
             };
-            let other = watcher.step(rival.site, watcher.global_id(rival.item));
+            let other = watcher.launch.step(Place::of(rival.site), watcher.global_id(rival.item));
             FaultKind::DataRace { object, offset: address.wrapping_sub(start) as i64, other }
         });
     }
@@ -274,44 +289,19 @@ impl<'a> Watcher<'a> {
             times = known.times;
         }
         let kernel = self.launch.kernel.signature().name.clone();
-        let fault = Fault { kernel, step: self.step(site, item), kind: kind(self), times };
+        let fault = Fault {
+            kernel,
+            step: self.launch.step(Place::of(site), item),
+            kind: kind(self),
+            times,
+        };
         self.faults.insert(key, fault);
     }
 
-    fn step(&self, site: &Site, item: [u64; 3]) -> Step {
-        let action = match site.action {
-            Action::Read => "read",
-            Action::Write => "write",
-            Action::Update | Action::OrderedUpdate | Action::Synchronize => "atomic access",
-            Action::Barrier => "barrier",
-        };
-        let (work_item, file) = (self.work_item(item), text(site.file).unwrap_or_default());
-        Step { action: action.into(), work_item, file, line: site.line, source: None }
-    }
-
     fn global_id(&self, linear_id: u32) -> [u64; 3] {
-        let local = split(linear_id.into(), self.size);
+        let local = coordinates(linear_id.into(), self.size);
         std::array::from_fn(|axis| self.origin[axis] + local[axis])
     }
-
-    fn work_item(&self, id: [u64; 3]) -> WorkItem {
-        let (grid, has_groups) = (self.launch.grid, self.launch.kernel.signature().observes_groups);
-        let axes = || 0..grid.dimensions as usize;
-        let each = |part: fn(u64, u64) -> u64| {
-            has_groups
-                .then(|| axes().map(|it| part(id[it] - grid.offset[it], grid.local[it])).collect())
-        };
-        WorkItem {
-            global: id[axes()].to_vec(),
-            local: each(|a, b| a % b),
-            group: each(|a, b| a / b),
-        }
-    }
-}
-
-/// The coordinates of a number, with dimension 0 fastest.
-fn split(number: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
-    [number % x, number / x % y, number / x / y]
 }
 
 fn text(name: *const c_char) -> Option<String> {

@@ -35,6 +35,7 @@ use super::check::{Access, Observer};
 use super::report_file::ReportFile;
 use super::{Launch, Tools};
 use crate::config::CONFIG;
+use crate::devices::cpu::guard;
 use crate::devices::cpu::pool::Runner;
 use crate::object::Ref;
 use crate::process::{PerProcess, announce};
@@ -138,12 +139,18 @@ impl Verification {
     ) -> Result<(), Failure> {
         let _turn = self.verifier.take_turn();
         let number = self.verifier.launches.fetch_add(1, Relaxed) + 1;
+        guard::turn_on();
         let quick = self.run_quick(runner, launch);
-        let outcome = run_optimized();
-        let verdict = match (quick, &outcome) {
-            (Ok(quick), Ok(())) => self.judge(runner, launch, number, &quick),
-            (Err(reason), _) => Verdict::NotCompared { reason },
-            (_, Err(failure)) => Verdict::NotCompared { reason: failure.to_string() },
+        let mut outcome = run_optimized();
+        let verdict = match quick {
+            Ok(quick) if outcome.is_ok() => self.judge(runner, launch, number, &quick),
+            Ok(quick) => {
+                let verdict = self.judge_failure(runner, launch, number, &quick);
+                outcome = outcome
+                    .or_else(|it| matches!(verdict, Verdict::Fails { .. }).then_some(()).ok_or(it));
+                verdict
+            }
+            Err(reason) => Verdict::NotCompared { reason },
         };
         self.verifier.publish(launch.kernel, number, verdict);
         outcome
@@ -215,6 +222,30 @@ impl Verification {
         match cause {
             Some((cause, reason)) => Verdict::MayDiffer { difference, cause, reason },
             None => Verdict::Differs { difference, capture: capture.flatten() },
+        }
+    }
+
+    /// Judges a launch whose optimized code failed, and leaves the result of quick code in memory.
+    fn judge_failure(
+        &self,
+        runner: &Runner,
+        launch: &Launch,
+        number: u64,
+        quick: &QuickRun,
+    ) -> Verdict {
+        let partial = quick.snapshot.revert();
+        let mut is_first = false;
+        let cause = self.reference.cause.get_or_init(|| {
+            is_first = true;
+            self.find_cause(runner, launch, &quick.snapshot, [&quick.changes, &partial])
+        });
+        let capture = (is_first && cause.is_none()).then(|| self.capture(launch, number, quick));
+        quick.snapshot.apply(&quick.changes);
+        match cause {
+            Some((_, cause)) => Verdict::NotCompared {
+                reason: format!("optimized code failed, and may rightly: {cause}"),
+            },
+            None => Verdict::Fails { capture: capture.flatten() },
         }
     }
 

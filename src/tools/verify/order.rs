@@ -10,7 +10,7 @@ use std::ops::Range;
 use ferrocl_abi::check::Action;
 
 use super::report::Cause;
-use crate::tools::check::{Access, Observer};
+use crate::tools::check::{Access, Observer, Place};
 
 const PAGE_BYTES: usize = 1024;
 
@@ -57,7 +57,8 @@ impl Rivalry {
 
     fn site_index(&mut self, access: &Access) -> u16 {
         *self.site_indices.entry(std::ptr::from_ref(access.site).addr()).or_insert_with(|| {
-            self.sites.push((access.site.action, access.place()));
+            let Place { action, file, line } = Place::of(access.site);
+            self.sites.push((action, format!("{file}:{line}")));
             u16::try_from(self.sites.len() - 1).unwrap_or(u16::MAX)
         })
     }

@@ -6,18 +6,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use ferrocl_abi::frame::Service;
-use ferrocl_abi::protocol::{CodeSettings, Tier};
-use ferrocl_abi::specialization::Specialization;
+use ferrocl_abi::protocol::Tier;
 
 use super::report::Cause;
+use crate::config::CONFIG;
 use crate::devices::cpu::execution::{Call, Executor, LoadedCode};
 use crate::devices::cpu::geometry::{Grid, volume};
+use crate::devices::cpu::guard;
 use crate::devices::cpu::pool::Runner;
-use crate::devices::target::Selection;
-use crate::jit::toolchain::{CodeOrder, Toolchain};
 use crate::runtime::launch::host_call;
 use crate::runtime::objects::program::KernelCode;
 use crate::sync::lock;
+use crate::tools::general_code::load;
 
 const CHUNKS_PER_THREAD: u64 = 16;
 
@@ -57,17 +57,6 @@ impl Reference {
     }
 }
 
-fn load(kernel: &KernelCode, tier: Tier) -> Result<LoadedCode, String> {
-    let (selection, toolchain) =
-        Selection::current().ok().zip(Toolchain::current()).ok_or("there is no compiler")?;
-    let settings = CodeSettings::new(tier, Specialization::default());
-    let (ir, signature, target) = (kernel.tiers.ir(), kernel.signature(), &selection.target);
-    let stored = toolchain.code(CodeOrder { ir, kernel: signature, target, settings: &settings });
-    let stored = stored.map_err(|failure| failure.log.trim_end().to_owned())?;
-    LoadedCode::new(stored.code, stored.file.as_deref(), &signature.name)
-        .map_err(|error| format!("its code cannot be loaded: {error}"))
-}
-
 /// Runs a launch on `code` with nothing printed. Returns whether the kernel read the clock.
 pub fn run_muted(
     runner: &Runner,
@@ -80,14 +69,18 @@ pub fn run_muted(
     let groups = volume(grid.groups);
     let count = groups.min(runner.threads() as u64 * CHUNKS_PER_THREAD);
     let bound = |chunk: u64| (u128::from(groups) * u128::from(chunk) / u128::from(count)) as u64;
-    let ran =
+    let (ran, incident) = guard::watch(&call, CONFIG.tools.time_limit, || {
         runner.run(count, code.stack_bytes(), |chunks| match Executor::new(&call, grid, code) {
             Ok(mut executor) => {
                 executor.set_host((&raw const reads_clock).cast());
                 chunks.for_each(|chunk| executor.run(bound(chunk)..bound(chunk + 1)));
             }
             Err(error) => _ = shortage.set(error),
-        });
+        })
+    });
+    if incident.is_some() {
+        return Err("quick code crashed, or ran past the time limit".into());
+    }
     ran.map_err(|error| error.to_string())?;
     match shortage.get() {
         Some(shortage) => Err(format!("for the private memory of quick code, {shortage}")),

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::tools::names::readable;
+
 /// A line of the file that `FERROCL_VERIFY_REPORT` names. Each launch has one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -38,6 +40,11 @@ pub enum Verdict {
         difference: Difference,
         /// The launch's capture, whose output is that of quick code. Only a kernel's first such
         /// launch gets one.
+        capture: Option<PathBuf>,
+    },
+    /// Optimized code crashed or ran too long, quick code did not, and nothing was found that allows it.
+    Fails {
+        /// As for [`Self::Differs`].
         capture: Option<PathBuf>,
     },
     /// The launch ran as usual, and nothing is known of it.
@@ -98,7 +105,7 @@ impl fmt::Display for Difference {
 
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "launch {} (`{}`) ", self.launch, self.kernel.escape_debug())?;
+        write!(f, "launch {} (`{}`) ", self.launch, readable(&self.kernel))?;
         match &self.verdict {
             Verdict::Same => write!(f, "gives the same result in quick and in optimized code"),
             Verdict::MayDiffer { difference, reason, .. } => {
@@ -106,6 +113,10 @@ impl fmt::Display for Entry {
             }
             Verdict::Differs { difference, capture } => {
                 write!(f, "DIFFERS between quick and optimized code\n  {difference}")?;
+                capture.iter().try_for_each(|it| write!(f, "\n  captured in {}", it.display()))
+            }
+            Verdict::Fails { capture } => {
+                write!(f, "FAILS in optimized code, and not in quick code")?;
                 capture.iter().try_for_each(|it| write!(f, "\n  captured in {}", it.display()))
             }
             Verdict::NotCompared { reason } => write!(f, "could not be compared: {reason}"),

@@ -70,6 +70,16 @@ def test_a_miscompile_is_named_and_captured(
     assert "1 gave the same result" in tool("verify", "--", ferrocl, "replay", capture).stderr
 
 
+def test_a_miscompile_that_crashes_is_captured(tool: Tool, broken: Path, tmp_path: Path) -> None:
+    store = "out[i] += (uint)get_local_size(0) * 1234567;"
+    stray = "{ volatile uint k = get_local_size(0) * 1234567; out[i + (k & 256L) * INT_MAX]++; }"
+    script = SCALING.replace(store, stray)
+    done = tool("verify", "--", sys.executable, "-c", script, command=broken, status=1)
+    assert done.stdout == "2\n"
+    assert "launch 1 (`scale`) FAILS in optimized code, and not in quick code" in done.stderr
+    assert (tmp_path / "ferrocl-verify/0001-scale/memory-0.after").exists()
+
+
 def test_every_kind_of_memory_changes_once(tool: Tool, tmp_path: Path) -> None:
     done = tool("verify", client="repeatable.py")
     assert done.stderr == "ferrocl: of 9 launches of 7 kernels, 9 gave the same result\n"

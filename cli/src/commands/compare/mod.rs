@@ -14,7 +14,7 @@ use ferrocl_layer::{AS_GPU_VARIABLE, REPORT_VARIABLE, Tally};
 
 use self::drivers::Driver;
 use self::report::{DriverRuns, Report, Run};
-use super::run::Client;
+use super::run::Program;
 use crate::driver;
 use crate::output::Format;
 use crate::watch::{self, ReportFile};
@@ -51,7 +51,7 @@ pub struct Compare {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    client: Client,
+    program: Program,
 }
 
 impl Compare {
@@ -79,7 +79,7 @@ impl Compare {
     }
 
     fn run_once(&self, driver: &Driver, layer: &Path) -> Result<Run> {
-        let (tallies, mut command) = (ReportFile::new()?, self.client.bare_command());
+        let (tallies, mut command) = (ReportFile::new()?, self.program.command());
         // First, since ocl-icd cuts this list short in the environment that child processes get.
         let mut layers = OsString::from(layer);
         if let Some(others) = std::env::var_os(LAYERS_VARIABLE) {

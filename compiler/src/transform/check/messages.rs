@@ -64,6 +64,12 @@ impl<'a> Messenger<'a> {
         self.send(builder, Topic::Arrival);
     }
 
+    pub fn tell_iteration(&mut self, builder: &mut Builder) {
+        let site = self.new_site(builder.location, Action::Loop);
+        self.set_site(builder, site);
+        self.send(builder, Topic::Iteration);
+    }
+
     pub(super) fn tell_access(&mut self, builder: &mut Builder, topic: Topic, reach: Reach) {
         let key = (builder.location, reach.action);
         let site = self.sites.get(&key).copied().unwrap_or_else(|| self.new_site(key.0, key.1));

@@ -30,7 +30,8 @@ struct Reach {
 
 pub fn instrument(program: &mut Program, signature: &KernelSignature) {
     let Program { kernel, data, lines, .. } = program;
-    let order = Graph::of(kernel).order;
+    let graph = Graph::of(kernel);
+    let order = &graph.order;
     let has_local_memory = signature.local_bytes > 0
         || signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local);
     let used = order.iter().flat_map(|&block| kernel.operands(block)).collect();
@@ -42,10 +43,15 @@ pub fn instrument(program: &mut Program, signature: &KernelSignature) {
         messenger: Messenger::new(kernel, data, lines),
         has_local_memory,
     };
-    for block in order {
+    for &block in order {
         let body = std::mem::take(&mut kernel.blocks[block].body);
         let mut terminator = std::mem::take(&mut kernel.blocks[block].terminator);
         let builder = &mut Builder::new(kernel, block);
+        if graph.is_header(block) {
+            let mut locations = body.iter().map(|&value| builder.function[value].location);
+            builder.location = locations.find(|&it| it != Location::default()).unwrap_or_default();
+            pass.begin_iteration(builder);
+        }
         for value in body {
             builder.location = builder.function[value].location;
             pass.instruction(builder, value);
@@ -64,7 +70,7 @@ struct Pass<'a> {
     has_local_memory: bool,
     /// The values that the kernel, as it was, reads anywhere.
     used: FxHashSet<Value>,
-    /// Nonzero if the driver wants to hear of accesses to global memory.
+    /// Nonzero if the driver wants to hear of accesses to global memory, and of loops.
     watch_flag: Query,
 }
 
@@ -193,6 +199,16 @@ impl Pass<'_> {
             self.messenger.tell_stored_pointer(builder, reaches[0].address, pointer, object);
         }
         builder.append(value);
+    }
+
+    fn begin_iteration(&mut self, builder: &mut Builder) {
+        let is_watched = self.watches_global(builder);
+        let (watched, rest) = (builder.new_block(), builder.new_block());
+        builder.branch(is_watched, watched, rest);
+        builder.block = watched;
+        self.messenger.tell_iteration(builder);
+        builder.jump(rest);
+        builder.block = rest;
     }
 
     fn watches_global(&self, builder: &mut Builder) -> Value {
