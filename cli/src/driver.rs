@@ -13,7 +13,7 @@ pub fn library() -> Result<PathBuf> {
     find_library(LIBRARY)
 }
 
-/// Looks beside the command, as in a build folder, and then in the prefix that holds it.
+/// Finds a library beside the command, as in a build folder, or else in the command's prefix.
 pub fn find_library(name: &str) -> Result<PathBuf> {
     let command = std::env::current_exe().context("cannot find the command's own file")?;
     let folder = command.parent().unwrap_or(Path::new("/"));

@@ -13,6 +13,7 @@ use tempfile::NamedTempFile;
 
 use crate::commands::run::Client;
 
+/// Returns the program's command, for a tool that needs source.
 /// pyopencl would hand the driver binaries from a cache of its own, in place of the source.
 pub fn command_from_source(client: &Client) -> Result<Command> {
     let mut command = client.command()?;
@@ -20,7 +21,7 @@ pub fn command_from_source(client: &Client) -> Result<Command> {
     Ok(command)
 }
 
-/// Gives the status that a shell would.
+/// Runs a command to its end, and returns the status that a shell would give.
 pub fn wait_for(mut command: Command) -> Result<u8> {
     let end_with_parent = || {
         // SAFETY: a plain system call.
@@ -89,7 +90,7 @@ fn entries(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().into())).collect()
 }
 
-/// `1 kernel`, `2 kernels`.
+/// Returns a count with its noun: `1 kernel`, `2 kernels`.
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

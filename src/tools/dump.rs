@@ -118,7 +118,7 @@ impl Dump {
     }
 }
 
-/// The same for the same inputs, so that repeated builds and several processes share a folder.
+/// Names a folder by the build's inputs, so that repeated builds and several processes share it.
 fn folder_name(history: &History) -> String {
     let inputs = match history {
         History::Compiled(unit) => postcard::to_stdvec(&(&unit.source, &unit.options)),

@@ -16,6 +16,7 @@ use crate::sync::lock;
 /// What line tables call the text that the application gave.
 const MAIN_FILE: &str = "<source>";
 
+/// The inputs of one program.
 pub enum History {
     Compiled(Unit),
     Linked { inputs: Vec<Arc<History>>, options: String },
@@ -26,14 +27,14 @@ pub enum History {
 #[derive(Clone)]
 pub struct Unit {
     pub source: Source,
-    /// As the application gave them.
+    /// The build options as the application gave them.
     pub options: String,
     pub directory: PathBuf,
     /// The files that it included, by the paths that they were looked up under.
     pub files: Vec<(PathBuf, Vec<u8>)>,
 }
 
-/// By the hash of the IR that they led to.
+/// The history of each program, by the hash of its IR.
 #[derive(Default)]
 pub struct Histories(Mutex<HashMap<Hash, Arc<History>>>);
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cl3::memory::{CL_FLOAT, CL_HALF_FLOAT};
+use cl3::memory::*;
 use ferrocl::tools::capture::manifest::{Argument, Manifest, Object, Value};
 use serde::Serialize;
 
@@ -31,15 +31,56 @@ impl Element {
     pub fn of(manifest: &Manifest, memory: usize) -> Option<Self> {
         let mut elements =
             users(manifest, memory).map(|(_, argument, object)| match object.image {
-                Some(image) if image.channel_type == CL_FLOAT => Some(Self::Float),
-                Some(image) if image.channel_type == CL_HALF_FLOAT => Some(Self::Half),
-                Some(_) => Some(Self::Uchar),
+                Some(image) => Self::of_channels(image.channel_type),
                 None => Self::named(
                     argument.type_name.strip_suffix('*')?.trim_end_matches(char::is_numeric),
                 ),
             });
         let first = elements.next()??;
         elements.all(|other| other == Some(first)).then_some(first)
+    }
+
+    /// Returns none for a format that packs its channels into shared bytes.
+    fn of_channels(channel_type: u32) -> Option<Self> {
+        Some(match channel_type {
+            CL_SNORM_INT8 | CL_SIGNED_INT8 => Self::Char,
+            CL_UNORM_INT8 | CL_UNSIGNED_INT8 => Self::Uchar,
+            CL_SNORM_INT16 | CL_SIGNED_INT16 => Self::Short,
+            CL_UNORM_INT16 | CL_UNSIGNED_INT16 => Self::Ushort,
+            CL_SIGNED_INT32 => Self::Int,
+            CL_UNSIGNED_INT32 => Self::Uint,
+            CL_HALF_FLOAT => Self::Half,
+            CL_FLOAT => Self::Float,
+            _ => return None,
+        })
+    }
+
+    /// Returns an element's bits as an integer, with a sign if its type has one.
+    fn integer(self, bytes: &[u8]) -> i128 {
+        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let spare = 64 - 8 * bytes.len();
+        match self {
+            Self::Char | Self::Short | Self::Int | Self::Long => {
+                ((bits << spare) as i64 >> spare).into()
+            }
+            _ => bits.into(),
+        }
+    }
+
+    /// Whether two elements with different bits count as equal.
+    fn are_close(self, a: &[u8], b: &[u8], tolerance: f64) -> bool {
+        let allowed = |a: f64, b: f64| tolerance * a.abs().max(b.abs()).max(1.0);
+        match self.real(a).zip(self.real(b)) {
+            // The bits of a NaN may differ even between two runs on one driver.
+            Some((a, b)) if a.is_nan() && b.is_nan() => true,
+            Some((a, b)) => {
+                tolerance > 0.0 && (a - b).is_finite() && (a - b).abs() <= allowed(a, b)
+            }
+            None => {
+                let (a, b) = (self.integer(a), self.integer(b));
+                a.abs_diff(b) as f64 <= allowed(a as f64, b as f64).ceil()
+            }
+        }
     }
 
     pub fn bytes(self) -> usize {
@@ -51,7 +92,7 @@ impl Element {
         }
     }
 
-    /// None for an integer.
+    /// Returns an element's value, or none for an integer.
     pub fn real(self, bytes: &[u8]) -> Option<f64> {
         match self {
             Self::Half => Some(widen_half(u16::from_le_bytes(bytes.try_into().ok()?))),
@@ -61,17 +102,12 @@ impl Element {
         }
     }
 
-    /// With just the digits that tell it from its neighbours.
+    /// Returns an element as text, with just the digits that tell it from its neighbours.
     pub fn show(self, bytes: &[u8]) -> String {
-        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        let spare = 64 - 8 * bytes.len();
         match (self, self.real(bytes)) {
             (Self::Double, Some(real)) => format!("{real:?}"),
             (_, Some(real)) => format!("{:?}", real as f32),
-            (Self::Char | Self::Short | Self::Int | Self::Long, _) => {
-                ((bits << spare) as i64 >> spare).to_string()
-            }
-            _ => bits.to_string(),
+            (_, None) => self.integer(bytes).to_string(),
         }
     }
 }
@@ -103,37 +139,30 @@ pub fn users(
 pub struct Difference {
     argument: usize,
     name: String,
-    /// From the start of the argument. Outside it, the place is in its parent buffer.
+    /// The offset from the argument's start. Outside the argument, the place is in its parent buffer.
     byte_offset: i64,
     element: i64,
     recorded: String,
     actual: String,
-    /// In the whole memory.
+    /// How many elements of the whole memory differ.
     elements_that_differ: usize,
     elements: usize,
     #[serde(skip)]
     element_bytes: usize,
 }
 
-/// Memory of no known type is compared as bytes.
+/// Finds the first elements that differ by more than the tolerance. Memory of no known type is
+/// compared exactly, as bytes.
 pub fn first_difference(
     recorded: &[u8],
     actual: &[u8],
     element: Option<Element>,
     tolerance: f64,
 ) -> Option<Difference> {
-    let element = element.unwrap_or(Element::Uchar);
-    let is_close = |a: f64, b: f64| {
-        let gap = (a - b).abs();
-        let allowed = tolerance * a.abs().max(b.abs()).max(1.0);
-        // The bits of a NaN may differ even between two runs on one driver.
-        (a.is_nan() && b.is_nan()) || (tolerance > 0.0 && gap.is_finite() && gap <= allowed)
-    };
+    let (element, tolerance) = element.map_or((Element::Uchar, 0.0), |it| (it, tolerance));
     let size = element.bytes();
-    let mut differing =
-        recorded.chunks(size).zip(actual.chunks(size)).enumerate().filter(|(_, (a, b))| {
-            a != b && !element.real(a).zip(element.real(b)).is_some_and(|(a, b)| is_close(a, b))
-        });
+    let pairs = recorded.chunks(size).zip(actual.chunks(size)).enumerate();
+    let mut differing = pairs.filter(|(_, (a, b))| a != b && !element.are_close(a, b, tolerance));
     let (index, (expected, found)) = differing.next()?;
     Some(Difference {
         argument: 0,
@@ -149,7 +178,7 @@ pub fn first_difference(
 }
 
 impl Difference {
-    /// Puts it in terms of the first argument that has the place.
+    /// Restates the difference for the first argument that has its place.
     pub fn name(self, manifest: &Manifest, memory: usize) -> Self {
         let place = self.byte_offset as usize;
         let has_it =

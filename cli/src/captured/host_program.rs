@@ -112,7 +112,7 @@ fn allocation(captured: &Captured, index: usize) -> String {
     format!("struct memory memory{index} = {call};")
 }
 
-/// None if the object needs no handle of its own.
+/// Returns the C that creates an object, or none if it needs no handle of its own.
 fn view(captured: &Captured, index: usize, object: &Object) -> Option<String> {
     let Object { memory, offset, size, .. } = *object;
     let whole = format!("memory{memory}.object");
@@ -172,7 +172,7 @@ fn argument(captured: &Captured, index: usize, argument: &Argument) -> String {
     format!("set_{kind}(kernel, {index}, {}, {value});", string(&argument.name))
 }
 
-/// None where a literal of C would not give these very bytes.
+/// Returns a value as a literal of C, or none where that would not give these very bytes.
 fn scalar(type_name: &str, bytes: &[u8]) -> Option<String> {
     let element = Element::named(type_name).filter(|it| it.bytes() == bytes.len())?;
     let (literal, bits) = (element.show(bytes), 8 * bytes.len());
@@ -207,12 +207,14 @@ fn checks(captured: &Captured, untyped: Option<Element>) -> Vec<String> {
         } else {
             after_file(index)
         };
-        let element = match Element::of(&captured.manifest, index).or(untyped) {
-            Some(Element::Half) => "HALVES",
-            Some(Element::Float) => "FLOATS",
-            Some(Element::Double) => "DOUBLES",
-            _ => "BYTES",
+        let element = Element::of(&captured.manifest, index).or(untyped);
+        let kind = match element {
+            Some(Element::Half | Element::Float | Element::Double) => "REALS",
+            Some(Element::Char | Element::Short | Element::Int | Element::Long) => "SIGNED",
+            Some(_) => "UNSIGNED",
+            None => "UNTYPED",
         };
+        let element = format!("{kind}, {}", element.map_or(1, Element::bytes));
         let names: Vec<_> =
             compare::users(&captured.manifest, index).map(|it| &*it.1.name).collect();
         Some(format!(

@@ -10,7 +10,7 @@ use super::Captured;
 
 pub struct WrittenUnit<'a> {
     pub unit: &'a Unit,
-    /// Its name, in the folder that it was written to.
+    /// The unit's file name, in the folder that it was written to.
     pub file: String,
     pub options: String,
 }

@@ -80,7 +80,7 @@ fn object(object: &Object, memory: &[Memory]) -> Result<()> {
     Ok(())
 }
 
-/// None if the format is unknown, or the extent and the pitches contradict each other.
+/// Returns an image's size, or none if its format is unknown or its extent and pitches disagree.
 fn image_bytes(image: &Image) -> Option<usize> {
     let pixel =
         Format { order: image.channel_order, data_type: image.channel_type }.pixel_bytes()?;

@@ -1,3 +1,5 @@
+//! `ferrocl cache`: shows or empties the cache of compiled kernels.
+
 use std::fmt;
 use std::process::ExitCode;
 

@@ -1,3 +1,5 @@
+//! `ferrocl capture`: runs a program with its launches recorded.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 

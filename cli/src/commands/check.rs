@@ -1,3 +1,5 @@
+//! `ferrocl check`: runs a program on checked code, and sums up its faults.
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::process::ExitCode;

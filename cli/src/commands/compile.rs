@@ -1,3 +1,5 @@
+//! `ferrocl compile`: makes a program binary or a listing ahead of time.
+
 use std::fs;
 use std::io::{IsTerminal, Write};
 use std::os::unix::fs::MetadataExt;

@@ -1,3 +1,5 @@
+//! `ferrocl completions`: prints a completion script for a shell.
+
 use std::process::ExitCode;
 
 use anyhow::Result;

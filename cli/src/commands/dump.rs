@@ -1,3 +1,5 @@
+//! `ferrocl dump`: runs a program with its builds saved.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 

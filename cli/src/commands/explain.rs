@@ -1,3 +1,5 @@
+//! `ferrocl explain`: reports how each kernel of a file is vectorized.
+
 use std::collections::HashMap;
 use std::process::ExitCode;
 use std::{fmt, fs};

@@ -1,3 +1,5 @@
+//! `ferrocl export`: turns a capture into a C program.
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,3 +1,5 @@
+//! `ferrocl info`: shows the target that kernels are compiled for.
+
 use std::fmt;
 use std::process::ExitCode;
 

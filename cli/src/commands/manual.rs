@@ -1,3 +1,5 @@
+//! `ferrocl manual`: writes the manual pages.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 

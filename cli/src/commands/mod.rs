@@ -1,3 +1,5 @@
+//! The subcommands. Each module has its arguments as a struct, with a method `run`.
+
 pub mod cache;
 pub mod capture;
 pub mod check;

@@ -1,3 +1,5 @@
+//! `ferrocl replay`: runs a capture again, and compares the output.
+
 use std::fmt;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -6,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
+use ferrocl::tools::names::readable;
 use serde::Serialize;
 
 use crate::captured::Captured;
@@ -33,7 +36,8 @@ pub struct Replay {
     /// Run on the installed platform whose name contains this [default: ferrocl]
     #[arg(long, value_name = "NAME")]
     platform: Option<String>,
-    /// Let floating-point numbers differ by this share of their size, or by this much below 1
+    /// Let numbers differ by this share of their size, or by this much below 1; for integers that
+    /// bound is rounded up
     #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = parse_tolerance)]
     tolerance: f64,
     /// The type of the data behind pointers to a typedef or a struct
@@ -48,9 +52,9 @@ struct Report {
     kernel: String,
     platform: String,
     matches: bool,
-    /// The first in each memory that has any.
+    /// The first difference in each memory that has any.
     differences: Vec<Difference>,
-    /// Of each run, shortest first.
+    /// The time of each run, shortest first.
     seconds: Vec<f64>,
 }
 
@@ -122,7 +126,7 @@ fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let verdict = if self.matches { "matches" } else { "differs from" };
-        let kernel = self.kernel.escape_debug();
+        let kernel = readable(&self.kernel);
         writeln!(f, "kernel `{kernel}` on {}: the output {verdict} the recording", self.platform)?;
         self.differences.iter().try_for_each(|difference| writeln!(f, "  {difference}"))?;
         let runs = self.seconds.len();

@@ -1,3 +1,5 @@
+//! `ferrocl run`: starts a program on this driver, as the other subcommands do too.
+
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;

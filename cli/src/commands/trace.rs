@@ -1,3 +1,5 @@
+//! `ferrocl trace`: runs a program with its calls and launches logged.
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 

@@ -37,7 +37,7 @@ pub struct Verify {
 struct Report {
     #[serde(flatten)]
     launches: Counts,
-    /// By name.
+    /// The launches of each kernel, by its name.
     kernels: BTreeMap<String, Kernel>,
     program_status: u8,
 }

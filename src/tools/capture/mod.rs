@@ -26,8 +26,9 @@ use crate::runtime::objects::program::KernelCode;
 /// Chooses launches, and writes their captures into one folder.
 pub(crate) struct Recorder {
     store: Store,
-    /// Empty for all.
+    /// The kernels to record, or empty for all.
     kernels: Vec<String>,
+    /// The numbers of the launches to record, or empty for all.
     launches: Vec<u64>,
     /// Launches of those kernels so far.
     count: AtomicU64,

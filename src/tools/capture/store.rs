@@ -50,7 +50,7 @@ impl Store {
         Self { root, limit, state: Mutex::default() }
     }
 
-    /// Never one that exists: another process, or an earlier run, may have taken the name.
+    /// Makes a folder that did not exist: another process, or an earlier run, may have taken the name.
     pub fn new_folder(&self, name: &str) -> Result<Folder<'_>, CaptureError> {
         fs::create_dir_all(&self.root).map_err(failed(&self.root))?;
         let (mut path, mut attempt) = (self.root.join(name), 1);

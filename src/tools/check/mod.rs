@@ -254,7 +254,7 @@ impl Launch<'_> {
     }
 }
 
-/// The same for faults that one report covers: a line's accesses of one kind to one object.
+/// Returns a key that is equal for faults that one report covers: a line's accesses of one kind to one object.
 fn subject(fault: &Fault) -> String {
     let place = |step: &Step| format!("{}:{:010} {}", step.file, step.line, step.action);
     let detail = match &fault.kind {
@@ -269,7 +269,7 @@ fn subject(fault: &Fault) -> String {
     format!("{} {} {detail}", fault.kernel, place(&fault.step))
 }
 
-/// In the order of their lines, and each with its first work-item, whichever thread ran that.
+/// Merges faults with one subject, sorts them by line, and keeps each one's lowest work-item.
 fn merge(faults: impl Iterator<Item = Fault>) -> impl Iterator<Item = Fault> {
     let mut faults: Vec<_> = faults.collect();
     faults.sort_by_cached_key(|fault| {

@@ -42,7 +42,7 @@ impl<'a> Shadow<'a> {
         self.period += 1;
     }
 
-    /// Gives an access that this one races with. A write is `idle` if it changes no bit: many
+    /// Returns an access that this one races with. A write is `silent` if it changes no bit: many
     /// work-items may set one flag.
     #[inline]
     pub fn access(
@@ -50,7 +50,7 @@ impl<'a> Shadow<'a> {
         offset: usize,
         bytes: usize,
         touch: Touch<'a>,
-        idle: bool,
+        silent: bool,
     ) -> Option<Touch<'a>> {
         if (offset | bytes) & ((1 << self.shift) - 1) != 0 {
             self.split_into_bytes();
@@ -65,7 +65,7 @@ impl<'a> Shadow<'a> {
             let (write, read) = (cell.write.filter(is_other), cell.read.filter(is_other));
             rival = rival.or(match touch.site.action {
                 Action::Read => write,
-                Action::Write => write.filter(|it| !(idle && is_plain(it))).or(read),
+                Action::Write => write.filter(|it| !(silent && is_plain(it))).or(read),
                 _ => write.filter(is_plain).or(read),
             });
             match touch.site.action {

@@ -12,14 +12,19 @@ use crate::tools::names::readable;
 pub enum Entry {
     /// A kernel of this name is launched for the first time.
     Kernel(String),
+    /// A fault is found for the first time.
     Fault(Box<Fault>),
 }
 
+/// One kind of misbehaviour at one line of a kernel.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
+    /// The kernel's name.
     pub kernel: String,
+    /// The access or barrier, by the lowest work-item that it happened to.
     #[serde(flatten)]
     pub step: Step,
+    /// What is wrong with it.
     #[serde(flatten)]
     pub kind: FaultKind,
     /// How often it happened in the launch that showed it first.
@@ -29,28 +34,69 @@ pub struct Fault {
 /// What one work-item did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
+    /// A word or two, such as `read` or `barrier`.
     pub action: String,
+    /// Who did it.
     pub work_item: WorkItem,
+    /// The source file's name.
     pub file: String,
+    /// The line's number, or zero if it is unknown.
     pub line: u32,
+    /// The line's text, if the program's source is known.
     pub source: Option<String>,
 }
 
+/// A work-item's ids, with one number for each dimension.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WorkItem {
+    /// The global id.
     pub global: Vec<u64>,
-    /// None where the kernel cannot tell its groups, so that the driver chose others.
+    /// The local id; none if the kernel cannot tell its groups, so that the driver chose others.
     pub local: Option<Vec<u64>>,
+    /// The group's id; none where `local` is.
     pub group: Option<Vec<u64>>,
 }
 
+/// The kinds of [`Fault`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum FaultKind {
-    OutOfBounds { object: String, offset: i64, bytes: u64, object_bytes: u64 },
-    NullPointer { address: u64, bytes: u64 },
-    DataRace { object: String, offset: i64, other: Step },
-    DivergentBarrier { arrived: u64, group_size: u64, absent: WorkItem },
+    /// An access leaves the argument or variable that its pointer came from.
+    OutOfBounds {
+        /// Words for that argument or variable.
+        object: String,
+        /// The access's first byte, from the object's start.
+        offset: i64,
+        /// The size of the access.
+        bytes: u64,
+        /// The size of the object.
+        object_bytes: u64,
+    },
+    /// An access is in the first page.
+    NullPointer {
+        /// The access's first byte.
+        address: u64,
+        /// The size of the access.
+        bytes: u64,
+    },
+    /// Two work-items use the same local memory with no barrier between.
+    DataRace {
+        /// Words for the argument or variable.
+        object: String,
+        /// The later access's first byte, from the object's start.
+        offset: i64,
+        /// The earlier access.
+        other: Step,
+    },
+    /// Only part of a group reaches a barrier.
+    DivergentBarrier {
+        /// How many work-items reach it.
+        arrived: u64,
+        /// How many the group has.
+        group_size: u64,
+        /// The first that does not reach it.
+        absent: WorkItem,
+    },
 }
 
 impl fmt::Display for WorkItem {

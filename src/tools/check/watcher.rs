@@ -44,8 +44,8 @@ pub struct Access<'a> {
     pub address: usize,
     pub bytes: usize,
     pub is_local: bool,
-    /// Whether it is a write that changes no bit.
-    pub is_idle: bool,
+    /// Whether it is a silent store, which changes no bit.
+    pub is_silent: bool,
 }
 
 /// A [`Site`] that outlives its code.
@@ -159,7 +159,7 @@ impl<'a> Watcher<'a> {
                 Topic::Iteration => {}
                 Topic::Access => {
                     let (address, bytes) = ((*message).address, (*message).bytes as usize);
-                    let idle = touch().site.action == Action::Write && bytes <= 8 && {
+                    let silent = touch().site.action == Action::Write && bytes <= 8 && {
                         let old = std::ptr::with_exposed_provenance::<u8>(address as usize);
                         std::slice::from_raw_parts(old, bytes)
                             == &(*message).value.to_le_bytes()[..bytes]
@@ -168,7 +168,7 @@ impl<'a> Watcher<'a> {
                     let offset = (address as usize).wrapping_sub(self.scratch.start);
                     let is_local = offset < self.launch.call.local_bytes as usize;
                     if is_local
-                        && let Some(rival) = self.shadow.access(offset, bytes, touch(), idle)
+                        && let Some(rival) = self.shadow.access(offset, bytes, touch(), silent)
                     {
                         self.note_race(touch(), rival, address, (*message).bounds);
                     }
@@ -182,7 +182,7 @@ impl<'a> Watcher<'a> {
                             address,
                             bytes,
                             is_local,
-                            is_idle: idle,
+                            is_silent: silent,
                         });
                     }
                 }

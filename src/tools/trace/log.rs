@@ -7,6 +7,7 @@ use super::duration;
 use super::spans::Finished;
 use crate::config::{CONFIG, TraceOutput};
 use crate::process::announce;
+use crate::tools::names::readable;
 
 pub enum Log {
     StandardError,
@@ -34,7 +35,7 @@ impl Log {
             }
             "launch" => format!(
                 "  ran {}: {}, {} code of width {} [{time}]\n",
-                name.escape_debug(),
+                readable(name),
                 span.field("range"),
                 span.field("tier").to_lowercase(),
                 span.field("width"),

@@ -30,13 +30,13 @@ pub struct Finished {
     pub kind: &'static str,
     pub fields: Fields,
     pub lane: Option<QueueLane>,
-    /// In nanoseconds.
+    /// The span's start and duration, in nanoseconds.
     pub start: u64,
     pub duration: u64,
 }
 
 impl Finished {
-    /// Empty if the span lacks it.
+    /// Returns a field's text, which is empty if the span lacks the field.
     pub fn field(&self, name: &str) -> &str {
         self.fields.0.get(name).map_or("", String::as_str)
     }

@@ -5,8 +5,12 @@ use std::fmt;
 
 use super::duration;
 use super::spans::Finished;
+use crate::tools::names::readable;
 
-/// By name, then by program.
+/// Kernels of one name are told apart by this many digits of their program's hash.
+const HASH_DIGITS: usize = 6;
+
+/// A row for each kernel, by its name and its program's hash.
 #[derive(Default)]
 pub struct Table(BTreeMap<(String, String), Row>);
 
@@ -15,7 +19,7 @@ struct Row {
     launches: u64,
     running: u64,
     compiling: u64,
-    /// Of the latest launch.
+    /// The code of the latest launch.
     tier: String,
     width: String,
     why: String,
@@ -26,7 +30,7 @@ impl Table {
         if !matches!(span.kind, "launch" | "compile") {
             return;
         }
-        let key = (span.field("name").escape_debug().to_string(), span.field("program").into());
+        let key = (readable(span.field("name")), span.field("program").into());
         let row = self.0.entry(key).or_default();
         if span.kind == "compile" {
             row.compiling += span.duration;
@@ -41,9 +45,18 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut rows: Vec<_> = self.0.iter().filter(|(_, row)| row.launches > 0).collect();
+        let launched: Vec<_> = self.0.iter().filter(|(_, row)| row.launches > 0).collect();
+        let namesakes = launched.chunk_by(|(one, _), (other, _)| one.0 == other.0);
+        let mut rows: Vec<_> = namesakes
+            .flat_map(|all| {
+                all.iter().map(|((name, program), row)| match all.len() {
+                    1 => (name.clone(), row),
+                    _ => (format!("{name} #{program:.HASH_DIGITS$}"), row),
+                })
+            })
+            .collect();
         rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.running));
-        let Some(longest) = rows.iter().map(|((name, _), _)| name.len()).max() else {
+        let Some(longest) = rows.iter().map(|(name, _)| name.len()).max() else {
             return Ok(());
         };
         let room = longest.max("kernel".len());
@@ -54,7 +67,7 @@ impl fmt::Display for Table {
             )
         };
         line(["kernel", "launches", "time", "each", "compile", "width", "code"])?;
-        for ((name, _), row) in rows {
+        for (name, row) in &rows {
             let [total, each, compile] =
                 [row.running, row.running / row.launches, row.compiling].map(duration);
             line([

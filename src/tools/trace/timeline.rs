@@ -28,7 +28,7 @@ pub struct Timeline {
 
 #[derive(Default)]
 struct State {
-    /// Each with a comma before it.
+    /// Events that are not written yet, each with a comma before it.
     unwritten: String,
     next_write: u64,
     threads: HashSet<u32>,

@@ -24,7 +24,7 @@ use blake3::Hash;
 use ferrocl_abi::protocol::Tier;
 
 use self::discovery::Discovery;
-use self::order::Rivalry;
+use self::order::RaceDetector;
 use self::reference::{Reference, References};
 use self::regions::Region;
 use self::report::{Cause, Entry, Verdict};
@@ -260,16 +260,16 @@ impl Verification {
     ) -> Option<(Cause, String)> {
         let checked = Launch { code: self.reference.checked(launch.kernel).ok()?, ..*launch };
         let changing = runs.into_iter().flat_map(Changes::spans);
-        let mut rivalry = Rivalry::new(changing, checked.lock_step());
-        let faults = checked.survey(runner, &mut rivalry, 0);
+        let mut detector = RaceDetector::new(changing, checked.lock_step());
+        let faults = checked.survey(runner, &mut detector, 0);
         let from_zeros = snapshot.revert();
         if let Some(fault) = faults.ok()?.first() {
             let is_race = matches!(fault.kind, FaultKind::DataRace { .. });
             let cause = if is_race { Cause::Race } else { Cause::Fault };
             return Some((cause, fault.to_string().trim_end().into()));
         }
-        rivalry.found.or_else(|| {
-            let faults = checked.survey(runner, &mut Deaf, u8::MAX);
+        detector.found.or_else(|| {
+            let faults = checked.survey(runner, &mut NoObserver, u8::MAX);
             let from_ones = snapshot.revert();
             let reason = "its result depends on local or private memory that was never written";
             (faults.is_ok() && from_ones != from_zeros).then(|| (Cause::Unwritten, reason.into()))
@@ -290,9 +290,9 @@ impl Verification {
 }
 
 /// An observer for a run of which only the result matters.
-struct Deaf;
+struct NoObserver;
 
-impl Observer for Deaf {
+impl Observer for NoObserver {
     fn access(&mut self, _: Access) {}
 }
 

@@ -20,7 +20,7 @@ struct Touch {
     /// Counts the barriers and the starts of groups before it. Zero stands for no access.
     epoch: u32,
     item: u16,
-    /// An index into [`Rivalry::sites`].
+    /// An index into [`RaceDetector::sites`].
     site: u16,
 }
 
@@ -33,7 +33,7 @@ struct Cell {
 
 /// Watches a run of checked code for the first unordered pair of accesses that do not commute.
 #[derive(Default)]
-pub struct Rivalry {
+pub struct RaceDetector {
     pages: HashMap<usize, Box<[Cell]>>,
     /// The pages that the launch is known to change. Reads elsewhere count only after a write.
     changing: HashSet<usize>,
@@ -48,7 +48,7 @@ pub struct Rivalry {
     pub found: Option<(Cause, String)>,
 }
 
-impl Rivalry {
+impl RaceDetector {
     pub fn new(changing: impl Iterator<Item = Range<usize>>, lock_step: u32) -> Self {
         let pages =
             changing.flat_map(|span| span.start / PAGE_BYTES..span.end.div_ceil(PAGE_BYTES));
@@ -68,7 +68,7 @@ fn is_atomic(action: Action) -> bool {
     !matches!(action, Action::Read | Action::Write)
 }
 
-impl Observer for Rivalry {
+impl Observer for RaceDetector {
     fn begin_group(&mut self) {
         self.epoch += 1;
         self.group_start = self.epoch;
@@ -94,7 +94,7 @@ impl Observer for Rivalry {
             }
         };
         // A write that changes nothing commutes with all that came before, as a read does with reads.
-        let only_reads = action == Action::Read || access.is_idle;
+        let only_reads = action == Action::Read || access.is_silent;
         for address in access.address..access.address + access.bytes {
             let number = address / PAGE_BYTES;
             if only_reads && !self.changing.contains(&number) && !self.pages.contains_key(&number) {
@@ -105,7 +105,7 @@ impl Observer for Rivalry {
             let cell = &mut page[address % PAGE_BYTES];
             let earlier_action = |earlier: &Touch| self.sites[usize::from(earlier.site)].0;
             let commutes = |earlier: &Touch| {
-                access.is_idle
+                access.is_silent
                     || (action, earlier_action(earlier)) == (Action::Update, Action::Update)
             };
             let write = Some(cell.write).filter(|it| is_unordered(it) && !commutes(it));

@@ -13,7 +13,17 @@ import pytest
 Tool = Callable[..., subprocess.CompletedProcess[str]]
 
 STORED = sorted((Path(__file__).parents[2] / "captures").glob("*/*/"))
-KINDS = ["views", "images", "headers", "one_folder", "linked", "shared", "awkward"]
+KINDS = [
+    "views",
+    "images",
+    "headers",
+    "one_folder",
+    "linked",
+    "shared",
+    "awkward",
+    "spirv",
+    "binary",
+]
 
 
 def make_run(folder: Path, *settings: str) -> subprocess.CompletedProcess[str]:
@@ -45,6 +55,9 @@ def test_every_kind_of_launch_replays_and_exports(tool: Tool, tmp_path: Path) ->
         assert done.returncode == 0 and "matches" in done.stdout, done.stdout + done.stderr
     assert not list(tmp_path.rglob("injected"))
 
+    for kind in ("spirv", "binary"):
+        assert read_manifest(tmp_path / f"moved {kind}")["program"]["units"][0]["language"] == kind
+    assert np.fromfile(tmp_path / "moved spirv/memory-0.after", np.int32)[0] == 77
     views = read_manifest(tmp_path / "moved views")
     assert [it.get("object") for it in views["arguments"]] == [0, 1, 0, None, None, None]
     assert views["objects"][1] == {"memory": 0, "offset": 512, "size": 256}
@@ -100,6 +113,20 @@ def test_an_edited_kernel_is_compared_and_timed(tool: Tool, launch: Path, tmp_pa
     assert done.returncode != 0 and "out, at byte 36" in done.stdout
     assert make_run(tmp_path / "out", "TOLERANCE=1e-4").returncode == 0
     assert "not empty" in tool("export", launch, "-o", "out", status=1).stderr
+
+
+def test_the_tolerance_covers_integers(tool: Tool, tmp_path: Path) -> None:
+    tool("capture", "-o", "all", "--launch", "1", client="variety.py namesakes")
+    edited = "kernel void twin(global int *p) { p[1] = VALUE - 2; }"
+    (tmp_path / "edited.cl").write_text(edited)
+    replay = ["replay", "all/0001-twin", "--source", "edited.cl", "--tolerance"]
+    assert "-102, recorded as -100" in tool(*replay, "0.009", status=1).stdout
+    tool(*replay, "0.011")
+
+    tool("export", "all/0001-twin", "-o", "out")
+    (tmp_path / "out/program.cl").write_text(edited)
+    assert "-102, recorded as -100" in make_run(tmp_path / "out", "TOLERANCE=0.009").stdout
+    assert make_run(tmp_path / "out", "TOLERANCE=0.011").returncode == 0
 
 
 def test_a_platform_is_chosen_by_name(tool: Tool, launch: Path) -> None:

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import pytest
+
 Tool = Callable[..., subprocess.CompletedProcess[str]]
 
 HERE = Path(__file__).parent
@@ -50,8 +52,9 @@ RACES = {
 }
 
 
-def test_each_fault_is_named_and_no_bad_access_is_made(tool: Tool) -> None:
-    done = tool("check", "--json", client="faults.py faulty.cl", status=1)
+@pytest.mark.parametrize("option", ["-w", "-g"])
+def test_each_fault_is_named_and_no_bad_access_is_made(tool: Tool, option: str) -> None:
+    done = tool("check", "--json", client=f"faults.py faulty.cl {option}", status=1)
     report = json.loads(done.stdout)
     assert sorted(fault["kernel"] for fault in report["faults"]) == report["kernels"]
 
@@ -71,8 +74,12 @@ def test_each_fault_is_named_and_no_bad_access_is_made(tool: Tool) -> None:
     for fault in report["faults"]:
         helpers = {"through_struct": "set", "not_inlined": "put"}
         function = helpers.get(fault["kernel"], fault["kernel"])
-        assert f"void {function}(" in fault["source"]
-        assert fault["source"] == lines[fault["line"] - 1]
+        line = lines[fault["line"] - 1]
+        assert f"void {function}(" in line
+        if option == "-g":
+            assert Path(fault["file"]).read_text().splitlines() == lines
+        else:
+            assert fault["source"] == line
 
     printed = {words[0]: words[1:] for words in map(str.split, done.stderr.splitlines())}
     for kernel in report["kernels"]:

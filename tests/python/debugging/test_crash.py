@@ -18,18 +18,20 @@ def test_a_crash_is_located_and_fails_only_its_command(tool: Tool, tier: str) ->
     failed = "".join(f"{name} OUT_OF_RESOURCES\n" for name in ("stray", "null", "wild"))
     assert done.stdout == failed + SOUND
     stray, null, wild = done.stderr.split("ferrocl: ")[1:]
-    nearest = f"at offset {4 << 38} of argument 0 (`out`), which has 4096 bytes"
+    nearest = "at offset 131072 of argument 0 (`out`), which has 4096 bytes"
     assert re.match(rf"kernel `stray` crashed on address 0x\w+, {re.escape(nearest)}\n", stray)
     assert "work-item (700), local id (60) in group (10)" in stray
     assert "<source>:4: kernel void stray(" in stray
     assert "a null pointer" in null and "work-item (5)" in null and "<source>:5:" in null
-    assert f"crashed on address {4 << 38:#x}" in wild
+    assert f"crashed on address {1 << 40:#x}" in wild
     assert "write by work-item (9)\n    <source>:6: kernel void wild(" in wild
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimized"])
 def test_an_endless_kernel_is_stopped_at_its_loop(tool: Tool, tier: str) -> None:
-    done = tool("trace", "-o", "log", "--time-limit", "1", client="crashes.py endless", FERROCL_TIER=tier)
+    done = tool(
+        "trace", "-o", "log", "--time-limit", "1", client="crashes.py endless", FERROCL_TIER=tier
+    )
     assert done.stdout == "endless OUT_OF_RESOURCES\n" + SOUND
     assert done.stderr.splitlines() == [
         "ferrocl: kernel `endless` ran past the time limit of 1s",

@@ -55,6 +55,12 @@ def test_the_variable_alone_traces_and_spares_a_foreign_file(tool: Tool, tmp_pat
     assert (tmp_path / "notes.txt").read_text() == "my notes"
 
 
+def test_names_are_demangled_and_told_apart(tool: Tool) -> None:
+    log = tool("trace", client="variety.py spirv namesakes").stderr
+    assert "  ran Fill<int>: " in log and "\nFill<int> " in log
+    assert len(set(re.findall(r"^twin #\w{6} ", log, re.MULTILINE))) == 2
+
+
 def test_dump_saves_every_build(tool: Tool, tmp_path: Path) -> None:
     done = tool("dump", "-o", "built", client="variety.py steps mistakes headers")
     assert "4 new programs in built" in done.stderr

@@ -72,7 +72,7 @@ def test_a_miscompile_is_named_and_captured(
 
 def test_a_miscompile_that_crashes_is_captured(tool: Tool, broken: Path, tmp_path: Path) -> None:
     store = "out[i] += (uint)get_local_size(0) * 1234567;"
-    stray = "{ volatile uint k = get_local_size(0) * 1234567; out[i + (k & 256L) * INT_MAX]++; }"
+    stray = "{ volatile uint k = get_local_size(0) * 1234567; (k & 256 ? 0 : out)[i]++; }"
     script = SCALING.replace(store, stray)
     done = tool("verify", "--", sys.executable, "-c", script, command=broken, status=1)
     assert done.stdout == "2\n"

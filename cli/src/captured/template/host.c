@@ -235,39 +235,43 @@ static double widen_half(uint16_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-static double number_at(const unsigned char *bytes, size_t size) {
+/* A long double holds every 64-bit integer. */
+static long double number_at(const unsigned char *bytes, enum elements elements, size_t size) {
     union {
+        uint64_t bits;
         uint16_t half;
         float single;
         double wide;
-    } number;
+    } number = {0};
     memcpy(&number, bytes, size);
-    switch (size) {
-    case HALVES: return widen_half(number.half);
-    case FLOATS: return number.single;
-    case DOUBLES: return number.wide;
-    default: return *bytes;
-    }
+    if (elements == REALS)
+        return size == 2 ? widen_half(number.half) : size == 4 ? number.single : number.wide;
+    bool is_negative = elements == SIGNED && bytes[size - 1] >= 0x80;
+    return number.bits - (is_negative ? ldexpl(1, 8 * size) : 0);
 }
 
-static bool is_close(double a, double b, double tolerance) {
+static bool is_close(long double a, long double b, enum elements elements, double tolerance) {
     if (isnan(a) && isnan(b)) return true;
-    double allowed = tolerance * fmax(1, fmax(fabs(a), fabs(b)));
-    return tolerance > 0 && isfinite(a - b) && fabs(a - b) <= allowed;
+    double allowed = tolerance * fmax(1, fmaxl(fabsl(a), fabsl(b)));
+    if (elements != REALS) allowed = ceil(allowed);
+    return tolerance > 0 && isfinite(a - b) && fabsl(a - b) <= allowed;
 }
 
-void compare(struct memory memory, const char *name, enum elements elements, const char *path) {
+void compare(struct memory memory, const char *name, enum elements elements, size_t element_size,
+             const char *path) {
     double tolerance = getenv("TOLERANCE") ? atof(getenv("TOLERANCE")) : 0;
     size_t size;
     const unsigned char *recorded = read_file(path, &size);
     if (size != memory.size) fail("compare with a file of another size:", path);
     check(read_back(memory), "read", name);
-    for (size_t at = 0, step; at < size; at += step) {
-        step = size - at < elements ? BYTES : elements;
-        if (memcmp(memory.bytes + at, recorded + at, step) == 0) continue;
-        double actual = number_at(memory.bytes + at, step), wanted = number_at(recorded + at, step);
-        if (step != BYTES && is_close(actual, wanted, tolerance)) continue;
-        printf("%s, at byte %zu: %.17g, recorded as %.17g\n", name, at, actual, wanted);
+    for (size_t at = 0; at < size; at += element_size) {
+        if (size - at < element_size) elements = UNTYPED, element_size = 1;
+        if (memcmp(memory.bytes + at, recorded + at, element_size) == 0) continue;
+        long double actual = number_at(memory.bytes + at, elements, element_size);
+        long double wanted = number_at(recorded + at, elements, element_size);
+        if (elements != UNTYPED && is_close(actual, wanted, elements, tolerance)) continue;
+        int digits = elements == REALS ? 17 : 20;
+        printf("%s, at byte %zu: %.*Lg, recorded as %.*Lg\n", name, at, digits, actual, digits, wanted);
         differs = true;
         return;
     }

@@ -21,8 +21,8 @@ struct memory {
     size_t size;
 };
 
-/* Each is its size. */
-enum elements { BYTES = 1, HALVES = 2, FLOATS = 4, DOUBLES = 8 };
+/* What a memory holds. Untyped bytes are compared exactly. */
+enum elements { UNTYPED, SIGNED, UNSIGNED, REALS };
 
 /* Takes the first platform whose name contains $PLATFORM. */
 void open_device(void);
@@ -53,7 +53,8 @@ void launch(cl_kernel kernel, cl_uint dimensions, const size_t *offset, const si
             const size_t *local);
 
 /* Prints the first difference from a file. Floating-point numbers may differ by $TOLERANCE. */
-void compare(struct memory memory, const char *name, enum elements elements, const char *path);
+void compare(struct memory memory, const char *name, enum elements elements, size_t element_size,
+             const char *path);
 
 /* These give the exit status. */
 int verdict(void);

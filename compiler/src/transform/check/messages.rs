@@ -81,7 +81,7 @@ impl<'a> Messenger<'a> {
         self.send(builder, topic);
     }
 
-    /// None stands for the bytes of a copy or a fill.
+    /// Sets the message's `value`. A copy or a fill has none.
     pub fn set_value(&self, builder: &mut Builder, value: Option<Value>) {
         let value = value.unwrap_or_else(|| builder.constant(I64, 0));
         let bits = builder.as_integer(value);

@@ -222,7 +222,7 @@ fn stored_value(function: &Function, value: Value) -> Option<Value> {
     matches!(inst.op, Op::Store(_) | Op::Atomic(Atomic::Store, _)).then(|| inst.args[1])
 }
 
-/// Whether all the bytes lie in their object. None if that is certain.
+/// Emits a test that all the bytes lie in their object, unless that is certain.
 fn fits(builder: &mut Builder, Reach { address, bytes, object, .. }: Reach) -> Option<Value> {
     let count = builder.function.constant(bytes);
     let end = object.offset.zip(count).and_then(|(offset, count)| offset.checked_add(count));

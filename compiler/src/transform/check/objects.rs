@@ -22,14 +22,14 @@ pub enum Place {
     Internal,
 }
 
-/// The first three are the fields of [`Bounds`].
+/// A pointer's argument or variable. The first three fields are those of [`Bounds`].
 #[derive(Clone, Copy)]
 pub struct Object {
     pub start: Value,
     pub size: Value,
     pub name: Value,
     pub place: Place,
-    /// Of the pointer from `start`, if that is constant.
+    /// The pointer's offset from `start`, if that is constant.
     pub offset: Option<u64>,
 }
 

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -125,6 +126,44 @@ def awkward() -> None:
     }"""
     option = r'-DTEXT="\"*/ $(shell touch injected) `touch injected` %s ?\\? \\n\""'
     cl.Kernel(build(source, option), "awk$ward")(queue, (1,), None, put(RAMP))
+
+
+def spirv() -> None:
+    """Has a SYCL kernel's name, and a specialization constant."""
+    text = """OpCapability Addresses
+    OpCapability Kernel
+    OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %kernel "_ZTS4FillIiE"
+    OpDecorate %value SpecId 1
+    %void = OpTypeVoid
+    %int = OpTypeInt 32 0
+    %value = OpSpecConstant %int 5
+    %pointer = OpTypePointer CrossWorkgroup %int
+    %type = OpTypeFunction %void %pointer
+    %kernel = OpFunction %void None %type
+    %out = OpFunctionParameter %pointer
+    %entry = OpLabel
+    OpStore %out %value
+    OpReturn
+    OpFunctionEnd"""
+    assemble = ["spirv-as", "--target-env", "spv1.2", "-", "-o", "-"]
+    program = cl.Program(context, subprocess.check_output(assemble, input=text.encode()))
+    program._get_prg().set_specialization_constant(1, np.int32(77))
+    cl.Kernel(program.build(), "_ZTS4FillIiE")(queue, (1,), None, put(RAMP)).wait()
+
+
+def binary() -> None:
+    Path("made.cl").write_text("kernel void made(global float *p) { p[3] = 42; }")
+    ferrocl = Path(os.environ["OCL_ICD_VENDORS"]).with_name("ferrocl")
+    subprocess.run([ferrocl, "compile", "made.cl", "-o", "made.bin"], check=True)
+    program = cl.Program(context, context.devices, [Path("made.bin").read_bytes()])
+    program.build().made(queue, (1,), None, put(RAMP)).wait()
+
+
+def namesakes() -> None:
+    for value in (-100, 100):
+        source = "kernel void twin(global int *p) { p[1] = VALUE; }"
+        build(source, f"-DVALUE={value}").twin(queue, (1,), None, put(RAMP)).wait()
 
 
 def large() -> None:
