@@ -47,6 +47,8 @@ demo: build
 
 test: test-packages build $(VENV)/ready
 	$(CARGO) test --release --locked --no-fail-fast
+	$(CARGO) test --locked -p ferrocl --lib --features model-check interleavings
+	$(CARGO) build --locked -p ferrocl
 	$(VENV)/bin/pytest
 
 # The peers come from conda-forge, through micromamba.

@@ -98,6 +98,8 @@ pub struct CodeSettings {
     pub specialization: Specialization,
     /// Work-items in a packet, a power of two, in place of the cost model's choice.
     pub width: Option<u32>,
+    /// Whether all private memory starts as zero, for `cl_khr_initialize_memory`.
+    pub zeroes_private: bool,
     /// The switches for the compiler's developers.
     pub passes: PassOptions,
 }
@@ -105,7 +107,13 @@ pub struct CodeSettings {
 impl CodeSettings {
     /// Leaves all other choices to the compiler.
     pub fn new(tier: Tier, specialization: Specialization) -> Self {
-        Self { tier, specialization, width: None, passes: PassOptions::default() }
+        Self {
+            tier,
+            specialization,
+            width: None,
+            zeroes_private: false,
+            passes: PassOptions::default(),
+        }
     }
 }
 

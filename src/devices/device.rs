@@ -12,31 +12,41 @@ const MIB: u64 = 1 << 20;
 /// Twice the largest allocation that any device must allow.
 const LEAST_MEMORY_MIB: u64 = 64;
 
+/// The root device or a sub-device.
 pub struct Device {
     /// The `Target`, and the compiler if there is one.
     pub selection: &'static Selection,
     /// The numbers of the CPUs that its threads run on.
     pub cpus: Arc<[usize]>,
-    /// At most as many as `cpus`; fewer under a control group's quota.
+    /// Its threads: at most as many as `cpus`, and fewer under a control group's quota.
     pub compute_units: usize,
+    /// The threads that run its commands.
     pub pool: Pool,
-    /// None for the root device.
+    /// How it was made, or none for the root device.
     pub origin: Option<Origin>,
 }
 
+/// How a sub-device was made.
 pub struct Origin {
+    /// The device that it is a part of.
     pub parent: Ref<Device>,
+    /// How that was divided.
     pub partition: Partition,
 }
 
+/// A way to divide a device.
 #[derive(Clone, Debug)]
 pub enum Partition {
+    /// Into parts of this many compute units.
     Equally(usize),
+    /// Into parts of these numbers of compute units.
     ByCounts(Vec<usize>),
+    /// Into the CPUs that share something.
     ByDomain(Domain),
 }
 
 impl Device {
+    /// Returns the device of all CPUs that the process may use.
     pub fn root() -> Result<&'static Ref<Self>, &'static TargetError> {
         static ROOT: LazyLock<Result<Ref<Device>, &TargetError>> = LazyLock::new(|| {
             let selection = Selection::current()?;
@@ -49,26 +59,28 @@ impl Device {
         ROOT.as_ref().map_err(|error| *error)
     }
 
-    /// The device, and then each that it is a part of.
+    /// Returns the device, and then each that it is a part of.
     pub fn lineage(device: &Ref<Self>) -> impl Iterator<Item = &Ref<Self>> {
         std::iter::successors(Some(device), |device| Some(&device.origin.as_ref()?.parent))
     }
 
+    /// Returns true if `ferrocl-compiler` is installed.
     pub fn has_compiler(&self) -> bool {
         self.selection.compiler().is_some()
     }
 
-    /// Physical memory, or a lower limit of the control group's or the user's.
+    /// Returns the size of physical memory, or a lower limit of the control group's or the user's.
     pub fn memory_bytes(&self) -> u64 {
         let mib = CONFIG.memory_mib.map_or(u64::MAX, |mib| mib as u64);
         topology::memory_bytes().min(mib.max(LEAST_MEMORY_MIB).saturating_mul(MIB))
     }
 
+    /// Returns the size of the largest memory object.
     pub fn max_allocation_bytes(&self) -> u64 {
         self.memory_bytes() / 2 / MIB * MIB
     }
 
-    /// The CPUs of each sub-device, or none if this device cannot be split that way.
+    /// Returns the CPUs of each sub-device, or none if this device cannot be split that way.
     pub fn split(&self, partition: &Partition) -> Option<Vec<Vec<usize>>> {
         let mut cpus = &self.cpus[..self.compute_units];
         let parts: Vec<_> = match partition {
@@ -83,6 +95,7 @@ impl Device {
         (!parts.is_empty()).then_some(parts)
     }
 
+    /// Makes one of the parts that [`Self::split`] has returned.
     pub fn sub_device(parent: &Ref<Self>, partition: Partition, cpus: Vec<usize>) -> Ref<Self> {
         let cpus: Arc<[usize]> = cpus.into();
         Object::new(Self {

@@ -84,6 +84,7 @@ pub const CAPABILITIES: &[Capability] = &[
     language("cl_khr_extended_async_copies"),
     language("cl_khr_extended_bit_ops"),
     extension(Kind::Language, "cl_khr_integer_dot_product", [2, 0, 0]),
+    language("cl_khr_initialize_memory"),
     language("cl_khr_kernel_clock"),
     language("cl_khr_srgb_image_writes"),
     language("cl_khr_subgroup_ballot"),

@@ -14,10 +14,13 @@ use opencl_sys::{
 };
 use smallvec::SmallVec;
 
+/// `cl_image_format`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Format {
+    /// The channel order.
     pub order: u32,
+    /// The channel type.
     pub data_type: u32,
 }
 
@@ -58,21 +61,24 @@ const SUPPORTED: &[(u32, &[u32], &[usize])] = &[
 ];
 
 impl Format {
+    /// Returns every format that the device has for some kind of image.
     pub fn supported() -> impl Iterator<Item = Self> {
         SUPPORTED.iter().flat_map(|&(order, types, _)| {
             types.iter().map(move |&data_type| Self { order, data_type })
         })
     }
 
+    /// Returns true if a pixel is a depth.
     pub fn is_depth(self) -> bool {
         self.order == CL_DEPTH
     }
 
+    /// Returns true if colours are stored in the sRGB encoding.
     pub fn is_srgb(self) -> bool {
         matches!(self.order, CL_sRGB | CL_sRGBx | CL_sRGBA | CL_sBGRA)
     }
 
-    /// Whether an image of this format may share the pixels of one of the `other`.
+    /// Returns true if an image of this format may share the pixels of one of the `other`.
     pub fn can_view(self, other: Self) -> bool {
         let plain = |order| match order {
             CL_sRGBA => CL_RGBA,
@@ -83,7 +89,7 @@ impl Format {
         self.data_type == other.data_type && plain(self.order) == plain(other.order)
     }
 
-    /// The size of a pixel, or none if OpenCL has no such format.
+    /// Returns the size of a pixel, or none if OpenCL has no such format.
     pub fn pixel_bytes(self) -> Option<usize> {
         let channel_bytes = match (self.data_type, self.order) {
             (CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555, CL_RGB | CL_RGBx) => return Some(2),
@@ -106,7 +112,7 @@ impl Format {
         Some(channels * channel_bytes)
     }
 
-    /// The bits of red, green and blue, from the top down, where they share one word.
+    /// Returns the bits of red, green and blue, from the top down, where they share one word.
     fn packed_widths(self) -> Option<[u32; 3]> {
         match self.data_type {
             CL_UNORM_SHORT_565 => Some([5, 6, 5]),
@@ -116,7 +122,7 @@ impl Format {
         }
     }
 
-    /// The pixel of a supported format for a colour: the bits of four floats, or four integers.
+    /// Returns the pixel of a supported format for the bits of four floats, or four integers.
     pub fn pack(self, colour: [u32; 4]) -> SmallVec<[u8; 16]> {
         if let Some(widths) = self.packed_widths() {
             let append = |pixel: u32, (width, bits): (u32, u32)| {

@@ -2,24 +2,36 @@
 
 use ferrocl_abi::frame;
 
-/// Also the limit in each dimension.
+/// The work-items of a group, in all and in each dimension.
 pub const GROUP_SIZE: usize = frame::MAX_GROUP_SIZE as usize;
+/// The local memory of one work-group.
 pub const LOCAL_BYTES: u64 = 1 << 20;
-/// For one work-group.
+/// The private memory of one work-group.
 pub const PRIVATE_BYTES: u64 = 1 << 30;
+/// The size of all of a kernel's arguments.
 pub const PARAMETER_BYTES: usize = 4096;
+/// The `constant` arguments of a kernel.
 pub const CONSTANT_ARGUMENTS: u32 = 512;
+/// The size of a `constant` buffer.
 pub const CONSTANT_BYTES: u64 = 64 << 20;
+/// The reported size of the buffer of `printf`.
 pub const PRINTF_BYTES: usize = 16 << 20;
+/// The size of a program-scope variable.
 pub const GLOBAL_VARIABLE_BYTES: usize = 64 << 20;
-/// Of buffers and sub-buffer origins: the size of a `long16`.
+/// The alignment of buffers and sub-buffer origins: the size of a `long16`.
 pub const BUFFER_ALIGNMENT: usize = 128;
 
+/// The image arguments of a kernel, for each kind of access.
 pub const IMAGE_ARGUMENTS: u32 = 128;
+/// The sampler arguments of a kernel.
 pub const SAMPLER_ARGUMENTS: u32 = 128;
+/// The width and height of a 1D or 2D image.
 pub const IMAGE_2D_SIDE: usize = 16384;
+/// Each side of a 3D image.
 pub const IMAGE_3D_SIDE: usize = 2048;
+/// The layers of an image array.
 pub const IMAGE_LAYERS: usize = 2048;
-/// In all, the gaps between rows included: kernels number pixels with an `int`.
+/// The pixels of an image, with the gaps between rows: kernels number pixels with an `int`.
 pub const IMAGE_PIXELS: usize = (1 << 31) - 1;
+/// The width of a 1D image that is made from a buffer.
 pub const IMAGE_BUFFER_PIXELS: usize = 1 << 27;

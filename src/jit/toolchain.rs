@@ -19,6 +19,7 @@ use serde::Serialize;
 use super::cache::Cache;
 use super::compiler::{Compiler, CompilerError, Limits, Urgency};
 use crate::config::CONFIG;
+use crate::devices::cpu::execution::ZeroedMemory;
 use crate::devices::target::Selection;
 use crate::devices::{features, installation};
 use crate::process::{PerProcess, nanoseconds};
@@ -44,12 +45,19 @@ impl From<CompilerError> for BuildFailure {
 pub struct Ir {
     bytes: Vec<u8>,
     hash: Hash,
+    /// What the program's context wants zeroed. All code made from this IR does that.
+    pub zeroed: ZeroedMemory,
 }
 
 impl Ir {
     /// Takes neutral IR as bitcode.
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { hash: blake3::hash(&bytes), bytes }
+        Self { hash: blake3::hash(&bytes), bytes, zeroed: ZeroedMemory::default() }
+    }
+
+    /// The same IR, for a context that wants this memory zeroed.
+    pub fn zeroing(self, zeroed: ZeroedMemory) -> Self {
+        Self { zeroed, ..self }
     }
 
     /// The hash of the bitcode, which identifies the program.
@@ -74,6 +82,12 @@ pub struct CodeOrder<'a> {
     pub target: &'a Target,
     /// The tier, and what the code may assume.
     pub settings: &'a CodeSettings,
+}
+
+impl CodeOrder<'_> {
+    fn settings_for_ir(&self) -> CodeSettings {
+        CodeSettings { zeroes_private: self.ir.zeroed.private, ..self.settings.clone() }
+    }
 }
 
 /// Machine code, and where it came from.
@@ -191,7 +205,7 @@ impl Toolchain {
                 ir: order.ir.bytes().to_vec().into(),
                 kernel: order.kernel.clone(),
                 target: order.target.clone(),
-                settings: order.settings.clone(),
+                settings: order.settings_for_ir(),
                 listings: false,
             };
             let start = nanoseconds();
@@ -259,7 +273,7 @@ impl Toolchain {
     }
 
     fn code_key(&self, order: CodeOrder) -> Hash {
-        self.key("generate", (order.ir.hash, order.kernel, order.target, order.settings))
+        self.key("generate", (order.ir.hash, order.kernel, order.target, order.settings_for_ir()))
     }
 
     /// The cache key for what one kind of step makes of these inputs.

@@ -112,3 +112,12 @@ def test_api_under_valgrind(scenarios: Scenarios) -> None:
         "--errors-for-leak-kinds=definite,indirect",
     ]
     require_pass(scenarios.run("api_*", valgrind, FERROCL_TEST_GRAPHS="1"))
+
+
+def test_api_in_a_debug_build(scenarios: Scenarios, root: Path, tmp_path: Path) -> None:
+    """Only a debug build checks the order of locks, and integer overflow."""
+    driver = shutil.copy(root / "target/debug/libferrocl.so", tmp_path)
+    (tmp_path / "ferrocl-compiler").symlink_to(root / "target/release/ferrocl-compiler")
+    report = scenarios.run("api_*", OCL_ICD_VENDORS=str(driver), FERROCL_TEST_GRAPHS="10")
+    require_pass(report)
+    assert "panicked" not in report

@@ -79,6 +79,13 @@ pub const END_WORK_ITEMS: SourcePass = Pass::required("end-work-items", |source|
     Ok(())
 });
 
+pub const ZERO_PRIVATE: SourcePass = Pass::required("zero-private", |source| {
+    if source.request.settings.zeroes_private {
+        undefined::zero_private_memory(&source.module);
+    }
+    Ok(())
+});
+
 pub const LINK_BUILTINS: SourcePass = Pass::required("link-builtins", |source| {
     builtins::link(&source.module, &source.request.target)
 });

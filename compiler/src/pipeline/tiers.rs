@@ -25,6 +25,7 @@ pub const QUICK: Passes = Passes {
         source::DEFINE_OPERATIONS,
         source::CLEAR_VARIABLES,
         source::END_WORK_ITEMS,
+        source::ZERO_PRIVATE,
         source::LINK_BUILTINS,
         source::WRAP_ENTRY,
         source::DEFINE_QUERIES,
@@ -51,6 +52,7 @@ pub const OPTIMIZED: Passes = Passes {
         source::DEFINE_OPERATIONS,
         source::CLEAR_VARIABLES,
         source::END_WORK_ITEMS,
+        source::ZERO_PRIVATE,
         source::LINK_BUILTINS,
         source::WRAP_ENTRY,
         source::COPY_IMAGE_DESCRIPTORS,
@@ -94,6 +96,7 @@ pub const CHECKED: Passes = Passes {
     source: &[
         source::DEFINE_OPERATIONS,
         source::END_WORK_ITEMS,
+        source::ZERO_PRIVATE,
         source::LINK_BUILTINS,
         source::WRAP_ENTRY,
         source::DEFINE_QUERIES,
@@ -121,6 +124,7 @@ pub const DEBUGGED: Passes = Passes {
     source: &[
         source::DEFINE_OPERATIONS,
         source::END_WORK_ITEMS,
+        source::ZERO_PRIVATE,
         source::LINK_BUILTINS,
         source::WRAP_ENTRY,
         source::DESCRIBE_ENTRY,

@@ -80,6 +80,7 @@ fn request(text: &str) -> GenerateRequest {
         ..Default::default()
     };
     let mut settings = CodeSettings::new(Tier::Optimized, specialization);
+    settings.zeroes_private = true;
     settings.passes.verify = true;
     let target =
         Architecture::X86_64.named_target(words("cpu").first().unwrap_or(&"znver3")).unwrap();

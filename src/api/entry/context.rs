@@ -6,6 +6,7 @@ use std::ffi::{CString, c_char, c_void};
 use super::device::find_device;
 use super::platform::platform;
 use super::prelude::*;
+use crate::devices::cpu::execution::ZeroedMemory;
 use crate::runtime::objects::callbacks::Callback;
 use crate::runtime::objects::context::ErrorCallback;
 
@@ -18,16 +19,30 @@ pub fn check_context(own: &Ref<Context>, other: &Ref<Context>, what: &str) -> Re
     Ok(())
 }
 
-fn read_properties(properties: Properties<isize>) -> Result<Vec<cl_context_properties>> {
-    const NAMES: [cl_context_properties; 2] = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC];
-    let (list, [given_platform, user_sync]) = properties.parse(NAMES, CL_INVALID_PROPERTY)?;
+fn read_properties(properties: Properties<isize>) -> Result<(Vec<isize>, ZeroedMemory)> {
+    const NAMES: [cl_context_properties; 3] = [
+        CL_CONTEXT_PLATFORM,
+        CL_CONTEXT_INTEROP_USER_SYNC,
+        CL_CONTEXT_MEMORY_INITIALIZE_KHR as isize,
+    ];
+    let (list, [given_platform, user_sync, zeroed]) =
+        properties.parse(NAMES, CL_INVALID_PROPERTY)?;
     if let Some(given) = given_platform {
         let is_ours = given as usize == Handle::of(platform()).address();
         ensure!(is_ours, CL_INVALID_PLATFORM, "{given:#x} is not a valid platform");
     }
     let is_boolean = matches!(user_sync, None | Some(0 | 1));
     ensure!(is_boolean, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
-    Ok(list)
+    let (local, private) =
+        (CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR, CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR);
+    let zeroed = zeroed.unwrap_or(0) as cl_context_memory_initialize_khr;
+    let unknown = zeroed & !(local | private);
+    ensure!(
+        unknown == 0,
+        CL_INVALID_PROPERTY,
+        "{unknown:#x} is not a kind of memory to initialize"
+    );
+    Ok((list, ZeroedMemory { local: zeroed & local != 0, private: zeroed & private != 0 }))
 }
 
 fn error_callback(notify: Option<Notify>, user_data: Address) -> Result<Option<ErrorCallback>> {
@@ -50,7 +65,7 @@ fn create_context(
     pfn_notify: Option<Notify>,
     user_data: Address,
 ) -> Result<Ref<Context>> {
-    let properties = read_properties(properties)?;
+    let (properties, zeroed) = read_properties(properties)?;
     let handles = devices.required("devices")?;
     let on_error = error_callback(pfn_notify, user_data)?;
     let (mut distinct, mut seen) = (Vec::new(), HashSet::new());
@@ -60,7 +75,7 @@ fn create_context(
             distinct.push(device);
         }
     }
-    Ok(Context::new(distinct, properties, on_error))
+    Ok(Context::new(distinct, properties, zeroed, on_error))
 }
 
 #[entry_point(clCreateContextFromType)]
@@ -70,9 +85,9 @@ fn create_context_from_type(
     pfn_notify: Option<Notify>,
     user_data: Address,
 ) -> Result<Ref<Context>> {
-    let properties = read_properties(properties)?;
+    let (properties, zeroed) = read_properties(properties)?;
     let on_error = error_callback(pfn_notify, user_data)?;
-    Ok(Context::new(vec![find_device(device_type)?.clone()], properties, on_error))
+    Ok(Context::new(vec![find_device(device_type)?.clone()], properties, zeroed, on_error))
 }
 
 #[entry_point(clRetainContext)]

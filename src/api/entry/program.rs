@@ -109,7 +109,7 @@ fn create_program_with_binary(
         };
         let binary = Binary::decode(bytes)
             .map_err(|error| error!(CL_INVALID_BINARY, "binary {index}: {error}"))?;
-        Ok(Product::from_binary(binary, bytes, device))
+        Ok(Product::from_binary(binary, bytes, &context, device))
     };
     let products: Vec<Result<_>> = devices.iter().enumerate().map(load).collect();
     let status = |product: &Result<_>| product.as_ref().map_or_else(|it| it.code, |_| CL_SUCCESS);

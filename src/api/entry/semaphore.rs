@@ -123,6 +123,21 @@ fn get_semaphore_info(
     }
 }
 
+/// Of `cl_khr_external_semaphore`, which is not offered. Programs that use semaphores, such as the
+/// conformance tests, look it up all the same.
+#[entry_point(clGetSemaphoreHandleForTypeKHR)]
+fn get_semaphore_handle_for_type(
+    sema_object: Handle<Semaphore>,
+    _device: Handle<Device>,
+    handle_type: cl_external_semaphore_handle_type_khr,
+    _handle_size: usize,
+    _handle_ptr: Out<u8>,
+    _handle_size_ret: Out<usize>,
+) -> Result<()> {
+    sema_object.get()?;
+    bail!(CL_INVALID_VALUE, "no semaphore can be exported, so none as type {handle_type:#x}")
+}
+
 #[entry_point(clRetainSemaphoreKHR)]
 fn retain_semaphore(sema_object: Handle<Semaphore>) -> Result<()> {
     sema_object.retain()

@@ -122,6 +122,7 @@ pub fn extension_function(name: &[u8]) -> Option<usize> {
     clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR
     clCreateSemaphoreWithPropertiesKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR
     clGetSemaphoreInfoKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR
+    clGetSemaphoreHandleForTypeKHR
     }
 }
 

@@ -147,7 +147,7 @@ mod tests {
     #[test]
     fn a_panic_while_reporting_leaves_the_error_as_it_was() {
         let on_error = Box::new(|_: &str| panic!("in the report"));
-        let context = Context::new(Vec::new(), Vec::new(), Some(on_error));
+        let context = Context::new(Vec::new(), Vec::new(), Default::default(), Some(on_error));
         let outcome = call::<()>(
             "clTest",
             |visit| visit(&[("context", &Handle::of(&context))]),

@@ -19,31 +19,49 @@ use super::library::Library;
 /// A thread keeps its scratch memory for the next launch unless it is larger than this.
 const KEPT_SCRATCH_BYTES: usize = 16 << 20;
 
+/// A kernel's machine code, mapped into the process.
 pub struct LoadedCode {
     library: Library,
-    /// Without its object.
+    /// What the compiler says of it. The object itself has been taken out.
     pub facts: Code,
+    /// The size of its shared object.
     pub object_bytes: u64,
 }
 
 impl LoadedCode {
+    /// Loads the code of `kernel`. `file` is where the cache has the same object.
     pub fn new(mut code: Code, file: Option<&Path>, kernel: &str) -> io::Result<Self> {
         let object_bytes = code.object.len() as u64;
         let library = Library::load(&std::mem::take(&mut code.object), file, kernel)?;
         Ok(Self { library, facts: code, object_bytes })
     }
 
+    /// Returns the stack that a thread needs to run it.
     pub fn stack_bytes(&self) -> usize {
         self.facts.memory.stack as usize
     }
 }
 
+/// The memory that each work-group finds filled with zeros, for `cl_khr_initialize_memory`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ZeroedMemory {
+    /// Its local memory.
+    pub local: bool,
+    /// The private memory of its work-items.
+    pub private: bool,
+}
+
 /// What a kernel is given, apart from its range. Whoever makes one keeps alive what it points to.
 pub struct Call {
+    /// The argument block.
     pub arguments: Vec<u8>,
     /// The address of the program's block of variables.
     pub globals: usize,
+    /// The size of the local block.
     pub local_bytes: u64,
+    /// Whether the local block is filled with zeros before each group.
+    pub zeroes_local: bool,
+    /// The kernel's way back into the driver.
     pub host_call: HostCall,
 }
 
@@ -58,6 +76,7 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
+    /// Takes the memory that the groups need on this thread.
     #[inline(always)]
     pub fn new(call: &'a Call, grid: &Grid, code: &'a LoadedCode) -> Result<Self, OutOfMemory> {
         let frame = Frame {
@@ -101,11 +120,24 @@ impl<'a> Executor<'a> {
         self.frame.host = host;
     }
 
+    /// Runs these groups, of which there is at least one.
     #[inline]
     pub fn run(&mut self, groups: Range<u64>) {
         assert!(
             groups.start < groups.end && groups.end <= geometry::volume(self.frame.group_count)
         );
+        if !self.call.zeroes_local {
+            return self.enter(groups);
+        }
+        for group in groups {
+            // SAFETY: the block belongs to this executor, and no code is running on it.
+            unsafe { self.scratch.local.write_bytes(0, self.frame.local_bytes as usize) };
+            self.enter(group..group + 1);
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, groups: Range<u64>) {
         let (local, private) = (self.scratch.local, self.scratch.private);
         // SAFETY: the code is loaded, and the frame, the blocks and the groups are as `Entry`
         // asks. Beyond that, a kernel is the application's own native code.

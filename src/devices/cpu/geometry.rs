@@ -16,17 +16,24 @@ const NARROW_ROW: u64 = 8;
 /// A range that is cut into groups. Unused dimensions have a size of 1.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
+    /// From 1 to 3.
     pub dimensions: u64,
+    /// The global id of the first work-item.
     pub offset: [u64; 3],
+    /// The number of work-items.
     pub global: [u64; 3],
+    /// The size of a whole group.
     pub local: [u64; 3],
+    /// The number of groups, the last of which may be smaller.
     pub groups: [u64; 3],
 }
 
 impl Grid {
+    /// One work-item.
     pub const SINGLE_ITEM: Self =
         Self { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3], groups: [1; 3] };
 
+    /// Returns the same range in groups of this size.
     pub fn with_local(&self, local: [u64; 3]) -> Self {
         Self { local, groups: group_count(self.global, local), ..*self }
     }
@@ -51,6 +58,7 @@ impl Grid {
     }
 }
 
+/// Returns the product of three sizes, or the greatest number if that overflows.
 pub fn volume(size: [u64; 3]) -> u64 {
     size.into_iter().fold(1, u64::saturating_mul)
 }

@@ -1,6 +1,7 @@
 //! What the operating system says of the CPUs and the memory that this process may use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, mem};
@@ -16,7 +17,7 @@ fn cpu_folder(cpu: usize) -> PathBuf {
     format!("/sys/devices/system/cpu/cpu{cpu}").into()
 }
 
-/// The process's affinity mask, which is that of its first thread.
+/// Returns the process's affinity mask, which is that of its first thread.
 pub fn allowed_cpus() -> Vec<usize> {
     let mut mask: Mask = [0; _];
     // SAFETY: the size given is the mask's.
@@ -34,7 +35,7 @@ pub fn confine_thread(cpus: &[usize]) {
     unsafe { libc::sched_setaffinity(0, size_of::<Mask>(), mask.as_ptr().cast()) };
 }
 
-/// The folders of this process's control group for a controller, and of the groups above it.
+/// Returns the folders of this process's control group for a controller, and of the groups above it.
 fn control_groups(controller: &str) -> Vec<PathBuf> {
     let membership = read("/proc/self/cgroup").unwrap_or_default();
     let groups = membership.lines().filter_map(|line| {
@@ -47,7 +48,7 @@ fn control_groups(controller: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The cores' worth of time that control groups allow, rounded up.
+/// Returns the cores' worth of time that control groups allow, rounded up.
 pub fn cpu_quota() -> Option<usize> {
     let quota_of = |group: &PathBuf| {
         let text = read(group.join("cpu.max")).or_else(|| {
@@ -64,7 +65,7 @@ fn parse_quota(text: &str) -> Option<usize> {
     Some(quota.parse::<usize>().ok()?.div_ceil(period.parse::<usize>().ok()?.max(1)).max(1))
 }
 
-/// Physical memory, or the control group's limit if that is lower.
+/// Returns the size of physical memory, or the control group's limit if that is lower.
 pub fn memory_bytes() -> u64 {
     static BYTES: LazyLock<u64> = LazyLock::new(read_memory_bytes);
     *BYTES
@@ -87,7 +88,7 @@ fn read_memory_bytes() -> u64 {
     control_groups("memory").iter().filter_map(limit_of).fold(physical, u64::min)
 }
 
-/// A field of the first processor in `/proc/cpuinfo`, which is slow to read to its end.
+/// Returns a field of the first processor in `/proc/cpuinfo`, which is slow to read to its end.
 pub fn cpu_info(field: &str) -> Option<String> {
     use std::io::BufRead;
     let file = std::io::BufReader::new(fs::File::open("/proc/cpuinfo").ok()?);
@@ -97,6 +98,7 @@ pub fn cpu_info(field: &str) -> Option<String> {
     })
 }
 
+/// Returns the highest clock rate of a CPU, or else its present one.
 pub fn megahertz(cpu: usize) -> Option<u32> {
     let highest = read(cpu_folder(cpu).join("cpufreq/cpuinfo_max_freq"));
     let highest = highest.and_then(|kilohertz| Some(kilohertz.parse::<u32>().ok()? / 1000));
@@ -105,14 +107,17 @@ pub fn megahertz(cpu: usize) -> Option<u32> {
 
 /// A cache that holds data.
 pub struct Cache {
+    /// 1 for the nearest.
     pub level: u32,
+    /// Its size.
     pub bytes: u64,
+    /// The size of one of its lines.
     pub line_bytes: u32,
-    /// The same for all CPUs that share it.
+    /// The list of the CPUs that share it.
     sharers: String,
 }
 
-/// From the lowest level up.
+/// Returns the caches of a CPU, from the lowest level up.
 pub fn caches(cpu: usize) -> Vec<Cache> {
     let cache_in = |folder: PathBuf| {
         (read(folder.join("type"))? != "Instruction").then_some(())?;
@@ -127,19 +132,112 @@ pub fn caches(cpu: usize) -> Vec<Cache> {
     folders.take_while(|folder| folder.exists()).filter_map(cache_in).collect()
 }
 
-/// The bytes of the last cache, and of one of its lines.
+/// Parses a list of CPUs as the kernel writes it, such as `0-3,8`.
+fn parse_cpu_list(text: &str) -> Option<Vec<usize>> {
+    let range = |part: &str| {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        Some(first.parse().ok()?..=last.parse().ok()?)
+    };
+    let ranges: Vec<RangeInclusive<usize>> = text.split(',').map(range).collect::<Option<_>>()?;
+    Some(ranges.into_iter().flatten().collect())
+}
+
+/// Returns each last-level cache that one of `cpus` has, and for each CPU the index of its cache.
+fn last_caches(
+    cpus: &[usize],
+    last_cache_of: impl Fn(usize) -> Option<Cache>,
+) -> (Vec<Cache>, HashMap<usize, usize>) {
+    let (mut found, mut index_of) = (Vec::new(), HashMap::new());
+    for &cpu in cpus {
+        if !index_of.contains_key(&cpu)
+            && let Some(cache) = last_cache_of(cpu)
+        {
+            let sharers = parse_cpu_list(&cache.sharers).unwrap_or_default();
+            index_of.extend(sharers.into_iter().chain([cpu]).map(|cpu| (cpu, found.len())));
+            found.push(cache);
+        }
+    }
+    (found, index_of)
+}
+
+/// Returns the bytes of all last-level caches that the process can use, and of one of their lines.
 pub fn last_cache() -> (u64, u32) {
-    static SIZES: std::sync::LazyLock<(u64, u32)> = std::sync::LazyLock::new(|| {
-        caches(0).last().map_or((1 << 20, 64), |cache| (cache.bytes, cache.line_bytes))
+    static SIZES: LazyLock<(u64, u32)> = LazyLock::new(|| {
+        let (all, _) = last_caches(&allowed_cpus(), |cpu| caches(cpu).pop());
+        let bytes = all.iter().map(|cache| cache.bytes).sum();
+        all.first().map_or((1 << 20, 64), |cache| (bytes, cache.line_bytes))
     });
     *SIZES
+}
+
+/// Returns the CPU that this thread is running on at the moment.
+#[inline]
+pub fn current_cpu() -> usize {
+    // SAFETY: the call has no preconditions.
+    usize::try_from(unsafe { libc::sched_getcpu() }).unwrap_or(0)
+}
+
+/// Some CPUs in a row, in which those of one NUMA node, and then of one cache, are neighbours.
+pub struct Locality {
+    /// By the number of a CPU: its place in the row, and the places of its node.
+    places: Vec<Option<(usize, Range<usize>)>>,
+    count: usize,
+}
+
+impl Locality {
+    /// Asks the system where these CPUs are.
+    pub fn of(cpus: &[usize]) -> Self {
+        // Any order of two is as good, and reading the files would slow the start.
+        if cpus.len() <= 2 {
+            return Self::new(cpus.iter().map(|&cpu| (0, 0, cpu)));
+        }
+        let list = |path: String| read(path).and_then(|it| parse_cpu_list(&it)).unwrap_or_default();
+        let mut node_of = HashMap::new();
+        for node in list("/sys/devices/system/node/online".into()) {
+            let members = list(format!("/sys/devices/system/node/node{node}/cpulist"));
+            node_of.extend(members.into_iter().map(|cpu| (cpu, node)));
+        }
+        let (_, cache_of) = last_caches(cpus, |cpu| caches(cpu).pop());
+        let find = |table: &HashMap<usize, usize>, cpu| table.get(&cpu).copied().unwrap_or(0);
+        Self::new(cpus.iter().map(|&cpu| (find(&node_of, cpu), find(&cache_of, cpu), cpu)))
+    }
+
+    /// Orders CPUs, each given as the numbers of its node, of its last cache and of itself.
+    pub fn new(cpus: impl Iterator<Item = (usize, usize, usize)>) -> Self {
+        let mut row: Vec<_> = cpus.collect();
+        row.sort_unstable();
+        let mut places = vec![None; row.iter().map(|&(.., cpu)| cpu + 1).max().unwrap_or(0)];
+        let mut start = 0;
+        for node in row.chunk_by(|one, next| one.0 == next.0) {
+            let span = start..start + node.len();
+            for (place, &(.., cpu)) in span.clone().zip(node) {
+                places[cpu] = Some((place, span.clone()));
+            }
+            start = span.end;
+        }
+        Self { places, count: row.len() }
+    }
+
+    /// With something cut into `parts` along the row, returns the part of a CPU and the parts of
+    /// its node. A CPU that is not in the row counts as the first, on a node of all.
+    #[inline]
+    pub fn share_of(&self, cpu: usize, parts: usize) -> (usize, Range<usize>) {
+        let Some(Some((place, node))) = self.places.get(cpu) else { return (0, 0..parts) };
+        let part = |place: usize| place * parts / self.count;
+        (part(*place), part(node.start)..(node.end * parts).div_ceil(self.count))
+    }
 }
 
 /// Something that CPUs share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {
+    /// A NUMA node.
     NumaNode,
-    Cache { level: u32 },
+    /// A data cache.
+    Cache {
+        /// 1 for the nearest.
+        level: u32,
+    },
 }
 
 impl Domain {
@@ -155,7 +253,7 @@ impl Domain {
         }
     }
 
-    /// Sorts CPUs into those that share this, or gives none if the machine has no such thing.
+    /// Sorts CPUs into those that share this, or returns none if the machine has no such thing.
     pub fn split(self, cpus: &[usize]) -> Option<Vec<Vec<usize>>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for &cpu in cpus {
@@ -169,7 +267,21 @@ impl Domain {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_quota;
+    use super::*;
+
+    #[test]
+    fn a_split_last_cache_is_counted_once_for_each_part_that_the_process_can_use() {
+        let cache_of = |cpu: usize| {
+            let (bytes, sharers) =
+                if cpu % 16 < 8 { (96, "0-7,16-23") } else { (32, "8-15,24-31") };
+            Some(Cache { level: 3, bytes, line_bytes: 64, sharers: sharers.into() })
+        };
+        let sizes = |cpus: &[usize]| {
+            last_caches(cpus, cache_of).0.iter().map(|cache| cache.bytes).collect::<Vec<_>>()
+        };
+        assert_eq!(sizes(&(0..32).collect::<Vec<_>>()), [96, 32]);
+        assert_eq!(sizes(&[9, 10, 25]), [32]);
+    }
 
     #[test]
     fn quotas_round_up_and_unlimited_is_none() {

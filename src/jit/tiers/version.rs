@@ -101,10 +101,9 @@ impl Version {
         Self {
             recipe: Arc::clone(recipe),
             settings: CodeSettings {
-                tier,
-                specialization: assumptions,
                 width: CONFIG.jit.width,
                 passes: CONFIG.jit.passes.clone(),
+                ..CodeSettings::new(tier, assumptions)
             },
             is_steady: false,
             made: OnceLock::new(),

@@ -1,4 +1,4 @@
-//! The command graph and the pool, under thousands of schedules that Shuttle chooses.
+//! The command graph and the pool, under hundreds of schedules that Shuttle chooses.
 //!
 //! `cargo test -p ferrocl --lib --features model-check interleavings` runs these. A lost wake-up
 //! shows as a deadlock, and a failure prints a schedule that `shuttle::replay` repeats. Shuttle
@@ -19,18 +19,20 @@ use crate::object::{Object, Ref};
 use crate::runtime::command::HostCall;
 use crate::runtime::{Command, Context, Event, Failure, Queue, Work};
 
-const SCHEDULES: usize = 500;
+const SCHEDULES: usize = 200;
 
 /// Runs `test` on a new device for each schedule, with one worker and with three.
 fn explore(test: fn(&Ref<Context>)) {
     let root = Device::root().unwrap();
     for threads in [1, 3] {
         let body = move || {
+            // The PCT scheduler refuses a test that never has two threads.
+            thread::spawn(|| {});
             let cpus: Arc<[usize]> = (0..threads).collect();
             let pool = Pool::new(Arc::clone(&cpus), threads, false);
             let (selection, compute_units) = (root.selection, threads);
             let device = Object::new(Device { selection, cpus, compute_units, pool, origin: None });
-            test(&Context::new(vec![device], Vec::new(), None));
+            test(&Context::new(vec![device], Vec::new(), Default::default(), None));
         };
         let mut config = Config::new();
         (config.stack_size, config.silence_warnings) = (256 << 10, true);

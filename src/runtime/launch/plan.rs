@@ -9,6 +9,7 @@ use ferrocl_abi::specialization::{GroupShape, SMALL_ID_LIMIT, Specialization};
 use super::{LaunchError, Range, Snapshot, host_call};
 use crate::devices::cpu::execution::Call;
 use crate::devices::cpu::geometry::{self, Grid, volume};
+use crate::devices::cpu::pool::threads_worth;
 use crate::devices::limits;
 use crate::jit::tiers::{CYCLES_PER_NANOSECOND, Choice};
 use crate::runtime::objects::program::KernelCode;
@@ -43,8 +44,8 @@ pub struct Plan {
 pub(super) enum Pace {
     /// On one thread.
     Alone,
-    /// In this many chunks, each a run of groups.
-    Shared(u64),
+    /// In this many chunks, each a run of groups, on at most this many threads.
+    Shared { chunks: u64, threads: u64 },
     /// Nothing is known, so one work-item runs first to show whether quick code will do.
     Probed,
 }
@@ -87,14 +88,15 @@ impl Plan {
         let guess = || items.saturating_mul(code.item_cost) / CYCLES_PER_NANOSECOND;
         let predicted = measured.or_else(|| kernel.tiers.predict_nanoseconds(items));
         let time = predicted.or((!code.has_loops).then(guess));
+        let team = time.map_or(threads, |time| threads_worth(time, threads));
         let chunks_per_thread = time.map_or(MOST_CHUNKS_PER_THREAD, |time| {
-            (time / threads / CHUNK).clamp(LEAST_CHUNKS_PER_THREAD, MOST_CHUNKS_PER_THREAD)
+            (time / team / CHUNK).clamp(LEAST_CHUNKS_PER_THREAD, MOST_CHUNKS_PER_THREAD)
         });
         let may_be_slow = choice.is_quick() && choice.better.is_some();
         let pace = match time {
             Some(..ALONE) => Pace::Alone,
             None if is_free && may_be_slow && items > 1 => Pace::Probed,
-            _ => Pace::Shared(chunks_per_thread * threads),
+            _ => Pace::Shared { chunks: chunks_per_thread * team, threads: team },
         };
         let grid = range.cut(match pace {
             Pace::Alone if is_free && !code.has_loops => {
@@ -108,7 +110,8 @@ impl Plan {
         if private_bytes > limits::PRIVATE_BYTES {
             return Err(LaunchError::PrivateMemory(private_bytes));
         }
-        let call = Call { arguments: block, globals, local_bytes, host_call };
+        let zeroes_local = kernel.tiers.ir().zeroed.local && local_bytes > 0;
+        let call = Call { arguments: block, globals, local_bytes, zeroes_local, host_call };
         Ok(Self {
             kernel,
             range,

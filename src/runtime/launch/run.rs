@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan};
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Executor, LoadedCode};
-use crate::devices::cpu::pool::{Chunks, Runner, fits_stack};
+use crate::devices::cpu::pool::{Chunks, Runner, fits_stack, threads_worth};
 use crate::devices::limits;
 use crate::process::nanoseconds;
 use crate::runtime::graph::error::Failure;
@@ -77,22 +77,21 @@ impl Plan {
 
     pub(super) fn run_timed(&self, runner: &Runner) -> Result<(), Failure> {
         let run = Run::new(self, runner);
-        let most_chunks = runner.threads() as u64 * MOST_CHUNKS_PER_THREAD;
         match self.pace {
             Pace::Alone => {
                 let next = run.begin_alone()?;
-                run.share(next, most_chunks)?;
+                run.share_widely(next)?;
             }
-            Pace::Shared(chunks) => run.share(0, chunks)?,
+            Pace::Shared { chunks, threads } => run.share_as_planned(chunks, threads as usize)?,
             Pace::Probed => {
                 run.probe()?;
                 if let Some(mut better) = self.for_better_code() {
                     // With this pace the new plan skips the work-item that has run.
                     better.pace = Pace::Probed;
                     let rest = Run::new(&better, runner);
-                    return rest.share(0, most_chunks).map(|()| rest.finish());
+                    return rest.share_widely(0).map(|()| rest.finish());
                 }
-                run.share(0, most_chunks)?;
+                run.share_widely(0)?;
             }
         }
         run.finish();
@@ -134,7 +133,7 @@ impl<'a> Run<'a> {
     fn begin_alone(&self) -> Result<u64, Failure> {
         let (plan, groups) = (self.plan, self.plan.groups());
         let done = AtomicU64::new(groups);
-        self.on_threads(1, |_, start| {
+        self.on_threads(self.runner, 1, |_, start| {
             let code = plan.best_code();
             let mut executor = Executor::new(&plan.call, &plan.grid, code)?;
             // With loops, this launch may be far longer than the last.
@@ -152,7 +151,7 @@ impl<'a> Run<'a> {
 
     fn probe(&self) -> Result<(), Failure> {
         let plan = self.plan;
-        self.on_threads(1, |_, _| {
+        self.on_threads(self.runner, 1, |_, _| {
             Executor::new(&plan.call, &plan.grid.with_local([1; 3]), plan.choice.code())?.run(0..1);
             Ok(())
         })?;
@@ -164,17 +163,39 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Runs the groups from `first` on.
+    /// Runs all groups on as few threads as planned, unless the first of them take far longer.
     #[inline]
-    fn share(&self, first: u64, chunks: u64) -> Result<(), Failure> {
-        let groups = self.plan.groups() - first;
+    fn share_as_planned(&self, chunks: u64, threads: usize) -> Result<(), Failure> {
+        let (plan, team) = (self.plan, self.runner.with_threads(threads));
+        let mut next = 0;
+        // With loops, this launch may be far longer than the last.
+        if threads < self.runner.threads() && plan.choice.code().facts.has_loops {
+            next = plan.groups() / 8;
+            self.share(&team, 0..next, chunks)?;
+            if threads_worth(self.busy.load(Relaxed), u64::MAX) > threads as u64 {
+                return self.share_widely(next);
+            }
+        }
+        self.share(&team, next..plan.groups(), chunks)
+    }
+
+    /// Runs the groups from `first` on, whose time is unknown, on all threads.
+    #[inline]
+    fn share_widely(&self, first: u64) -> Result<(), Failure> {
+        let chunks = self.runner.threads() as u64 * MOST_CHUNKS_PER_THREAD;
+        self.share(self.runner, first..self.plan.groups(), chunks)
+    }
+
+    #[inline]
+    fn share(&self, runner: &Runner, range: Range<u64>, chunks: u64) -> Result<(), Failure> {
+        let (first, groups) = (range.start, range.end - range.start);
         if groups == 0 {
             return Ok(());
         }
         let count = chunks.min(groups);
         let bound =
             |chunk| first + (u128::from(groups) * u128::from(chunk) / u128::from(count)) as u64;
-        self.on_threads(count, |chunks, start| {
+        self.on_threads(runner, count, |chunks, start| {
             self.work(chunks.map(|chunk| bound(chunk)..bound(chunk + 1)), start)
         })
     }
@@ -245,10 +266,11 @@ impl<'a> Run<'a> {
     #[inline]
     fn on_threads(
         &self,
+        runner: &Runner,
         chunks: u64,
         body: impl Fn(Claims, u64) -> Result<(), OutOfMemory> + Sync,
     ) -> Result<(), Failure> {
-        self.runner.run(chunks, self.plan.choice.code().stack_bytes(), |claims| {
+        runner.run(chunks, self.plan.choice.code().stack_bytes(), |claims| {
             let Some(first) = claims.next() else { return };
             let _span = tracing::info_span!("groups", name = self.plan.kernel.signature().name);
             let start = nanoseconds();

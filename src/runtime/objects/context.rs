@@ -4,6 +4,7 @@ use super::callbacks::{Destructors, call_application};
 use super::shared_memory::SharedMemory;
 use crate::config::{CONFIG, LogLevel};
 use crate::devices::Device;
+use crate::devices::cpu::execution::ZeroedMemory;
 use crate::object::{Object, Ref, WeakList};
 use crate::process::announce;
 use crate::runtime::graph::queue::Queue;
@@ -18,6 +19,8 @@ pub struct Context {
     pub devices: Vec<Ref<Device>>,
     /// Its list of properties, as the application gave it.
     pub properties: Vec<isize>,
+    /// The memory that its kernels find filled with zeros.
+    pub zeroed: ZeroedMemory,
     /// The application's callback for errors.
     pub on_error: Option<ErrorCallback>,
     /// Its SVM and USM allocations.
@@ -34,11 +37,13 @@ impl Context {
     pub fn new(
         devices: Vec<Ref<Device>>,
         properties: Vec<isize>,
+        zeroed: ZeroedMemory,
         on_error: Option<ErrorCallback>,
     ) -> Ref<Self> {
         Object::new(Self {
             devices,
             properties,
+            zeroed,
             on_error,
             shared_memory: SharedMemory::default(),
             destructors: Destructors::default(),

@@ -6,25 +6,28 @@ use ferrocl_abi::signature::ImageKind;
 use crate::devices::image_format::Format;
 use crate::runtime::transfer::Shape;
 
+/// Where an image's pixels lie in its memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
+    /// Its dimensions, and whether it has layers.
     pub kind: ImageKind,
-    /// In the three coordinates that commands use, where a layer is the last one used.
+    /// Its size in the three coordinates that commands use, where a layer is the last one used.
     pub extent: [usize; 3],
+    /// The size of a pixel.
     pub pixel_bytes: usize,
     /// The bytes from one row to the next, and from one slice or layer to the next.
     pub pitches: [usize; 2],
 }
 
 impl Layout {
-    /// `extent` is within the device's limits.
+    /// Returns a layout without gaps. `extent` is within the device's limits.
     pub fn packed(kind: ImageKind, extent: [usize; 3], pixel_bytes: usize) -> Self {
         let row = extent[0] * pixel_bytes;
         let layout = Self { kind, extent, pixel_bytes, pitches: [row, row] };
         Self { pitches: [row, row * layout.rows_and_slices().0], ..layout }
     }
 
-    /// With the application's pitches, where 0 stands for the least. None if they cannot be.
+    /// Returns it with the application's pitches, where 0 is the least, or none if they cannot be.
     pub fn with_pitches(self, [row, slice]: [usize; 2]) -> Option<Self> {
         let (rows, slices) = self.rows_and_slices();
         let at_least =
@@ -41,25 +44,29 @@ impl Layout {
         if self.kind == ImageKind::Image1dArray { (1, y) } else { (y, z) }
     }
 
+    /// Returns true if it has slices or layers.
     pub fn has_slices(&self) -> bool {
         matches!(self.kind, ImageKind::Image1dArray | ImageKind::Image2dArray | ImageKind::Image3d)
     }
 
+    /// Returns the slice pitch as queries give it: zero if it has no slices.
     pub fn reported_slice_pitch(&self) -> usize {
         if self.has_slices() { self.pitches[1] } else { 0 }
     }
 
+    /// Returns the bytes that it spans.
     pub fn size(&self) -> usize {
         self.pitches[1] * self.rows_and_slices().1
     }
 
+    /// Returns true if the region is inside the image.
     pub fn contains(&self, origin: [usize; 3], region: [usize; 3]) -> bool {
         (0..3).all(|axis| {
             origin[axis].checked_add(region[axis]).is_some_and(|end| end <= self.extent[axis])
         })
     }
 
-    /// The bytes of a region that the image contains.
+    /// Returns the bytes of a region that the image contains.
     pub fn shape(&self, [x, y, z]: [usize; 3], [width, height, depth]: [usize; 3]) -> Shape {
         let [row, slice] = self.pitches;
         Shape {
@@ -74,11 +81,15 @@ impl Layout {
     }
 }
 
+/// What an image has beyond a buffer.
 pub struct Image {
+    /// Its dimensions, and whether it has layers.
     pub kind: ImageKind,
+    /// The format of its pixels.
     pub format: Format,
+    /// Where its pixels lie.
     pub layout: Layout,
-    /// Kernels get its address, which is stable as part of a memory object.
+    /// The image as kernels see it. They get its address, which is stable inside a memory object.
     pub descriptor: ImageDescriptor,
 }
 
@@ -88,6 +99,7 @@ unsafe impl Send for Image {}
 unsafe impl Sync for Image {}
 
 impl Image {
+    /// Describes the pixels at `address`.
     pub fn new(format: Format, layout: Layout, address: usize) -> Self {
         let [width, y, z] = layout.extent.map(|size| size as u32);
         let (height, depth, array_size) = match layout.kind {

@@ -3,34 +3,46 @@
 use super::context::Context;
 use crate::object::Ref;
 
-/// The values are the `CLK_` bits of OpenCL C.
+/// An addressing mode, as its `CLK_` bits in OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Addressing {
+    /// Coordinates are inside the image.
     None = 0,
+    /// The nearest pixel at the edge stands in.
     ClampToEdge = 2,
+    /// The border colour stands in.
     Clamp = 4,
+    /// The image repeats.
     Repeat = 6,
+    /// The image repeats, mirrored each time.
     MirroredRepeat = 8,
 }
 
-/// The values are the `CLK_` bits of OpenCL C.
+/// A filter mode, as its `CLK_` bits in OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
+    /// The nearest pixel.
     Nearest = 0x10,
+    /// A weighted mean of the pixels around.
     Linear = 0x20,
 }
 
+/// A sampler.
 pub struct Sampler {
+    /// The context that it belongs to.
     pub context: Ref<Context>,
+    /// Whether coordinates run from 0 to 1.
     pub normalized: bool,
+    /// What a read outside the image gives.
     pub addressing: Addressing,
+    /// What a read between pixels gives.
     pub filter: Filter,
-    /// As the application gave them.
+    /// Its list of properties, as the application gave it.
     pub properties: Vec<u64>,
 }
 
 impl Sampler {
-    /// The sampler as a kernel argument.
+    /// Returns the sampler as a kernel argument.
     pub fn bits(&self) -> u64 {
         u64::from(self.normalized) | self.addressing as u64 | self.filter as u64
     }

@@ -9,13 +9,15 @@ pub use self::c_library::print;
 use self::c_library::{Number, append_number};
 use self::directive::Directive;
 
+/// One argument of a call.
 pub struct Argument<'a> {
+    /// Its type.
     pub kind: PrintfArgument,
     /// `element_bytes * elements` bytes.
     pub value: &'a [u8],
 }
 
-/// Gives the text, and whether every directive was valid and had a fitting argument. One that did
+/// Returns the text, and whether every directive was valid and had a fitting argument. One that did
 /// not stays in the text as it was written.
 pub fn format<'a>(
     mut format: &[u8],

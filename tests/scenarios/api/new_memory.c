@@ -163,3 +163,64 @@ SCENARIO(zeroing_commits_no_memory_that_nobody_touched) {
         CHECK(clReleaseMemObject(buffer));
     }
 }
+
+enum { INITIALIZE = 0x2030, LOCAL = 1, PRIVATE = 2 };
+
+// Each work-item adds up memory that it has not written, and then leaves litter in all of it.
+static const char PEEKS[] = "typedef struct { char c; long l; } Padded;\n"
+                            "kernel void k(global uint *out, local uint *given) {\n"
+                            "  local uint declared[16];\n"
+                            "  uint i = get_global_id(0), l = get_local_id(0), array[40];\n"
+                            "  Padded padded;\n"
+                            "  uint in_private = array[i % 40] + ((uchar *)&padded)[i % 16];\n"
+                            "  uint in_local = declared[15 - l] + given[15 - l];\n"
+                            "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+                            "  declared[l] = given[l] = 7;\n"
+                            "  for (int j = 0; j < 40; j++) ((volatile uint *)array)[j] = 7;\n"
+                            "  for (int j = 0; j < 16; j++) ((volatile uchar *)&padded)[j] = 7;\n"
+                            "  out[i] = (in_local != 0) | (in_private != 0) << 1;\n}\n";
+
+// Gives the kinds of memory in which some work-item found litter.
+static cl_uint litter_found(Cl cl, cl_program program) {
+    cl_uint out[1024], found = 0;
+    cl_mem buffer = zeroed_buffer(cl, sizeof out);
+    cl_kernel kernel = kernel_on(program, "k", buffer);
+    CHECK(clSetKernelArg(kernel, 1, 64, NULL));
+    for (int round = 0; round < 3; round++) {
+        CHECK(try_launch(cl, kernel, COUNT(out), 16));
+        read_buffer(cl, buffer, sizeof out, out);
+        for (int i = 0; i < COUNT(out); i++)
+            found |= out[i];
+    }
+    return found;
+}
+
+static void initialize_on_tier(int tier) {
+    setenv(tier < 2 ? "FERROCL_TIER" : "FERROCL_CHECK", (char *[]){"quick", "optimized", "1"}[tier],
+           1);
+    Cl plain = shared_cl();
+    // This also leaves code in the cache that must not serve the other contexts.
+    cl_program program = build(plain, PEEKS, "");
+    EXPECT(litter_found(plain, program) & LOCAL);
+    size_t size = INFO(clGetProgramInfo, program, size_t, CL_PROGRAM_BINARY_SIZES);
+    const unsigned char *binary = malloc(size);
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+
+    cl_context_properties properties[] = {INITIALIZE, 4, 0};
+    REFUSE_CREATE(CL_INVALID_PROPERTY, clCreateContext, properties, 1, &plain.device, NULL, NULL);
+    for (int kinds = LOCAL; kinds <= (LOCAL | PRIVATE); kinds++) {
+        properties[1] = kinds;
+        Cl cl = {plain.device, CREATE(clCreateContext, properties, 1, &plain.device, NULL, NULL),
+                 0};
+        cl.queue = queue_with(cl, 0);
+        EXPECT(!(litter_found(cl, build(cl, PEEKS, "")) & kinds));
+        program =
+            CREATE(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size, &binary, NULL);
+        CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+        EXPECT(!(litter_found(cl, program) & kinds));
+    }
+}
+
+SCENARIO(a_context_can_have_local_and_private_memory_zeroed) {
+    run_variants(initialize_on_tier, 3);
+}

@@ -1,7 +1,7 @@
 //! Gives a meaning to what OpenCL C leaves undefined in a program's own code, so that every tier
 //! does the same. The kernellib, which is linked afterwards, looks after its own.
 
-use crate::llvm::{Builder, IntPredicate, Module, Opcode, Place, Val};
+use crate::llvm::{Builder, IntPredicate, Layout, Module, Opcode, Place, Val};
 
 /// Makes division and conversion to integer defined for all operands.
 pub fn define_operations(module: &Module) {
@@ -29,17 +29,37 @@ pub fn define_operations(module: &Module) {
 /// value at each use, and drops the code that branches on it.
 pub fn clear_variables(module: &Module) {
     let builder = Builder::new(module);
-    let mut variables: Vec<Val> =
-        module.functions().into_iter().flat_map(Val::instructions).collect();
-    variables.retain(|inst| inst.is(Opcode::LLVMAlloca));
-    variables.into_iter().for_each(|variable| clear(&builder, variable));
+    for variable in variables(module) {
+        let ty = variable.allocated_type();
+        if ty.scalar().scalar_bits().is_some() {
+            initialize_here(&builder, variable);
+            builder.store(variable, ty.zero());
+        }
+    }
 }
 
-fn clear(builder: &Builder, variable: Val) {
-    let ty = variable.allocated_type();
-    if ty.scalar().scalar_bits().is_none() {
-        return;
+/// Starts every byte of every variable at zero: arrays, structures and padding too.
+pub fn zero_private_memory(module: &Module) {
+    let (builder, layout) = (Builder::new(module), Layout::of(module));
+    let constant = |bits, value| builder.constant(builder.int(bits), value);
+    for variable in variables(module) {
+        // Lifting refuses a variable of any other size.
+        let Some(count) = variable.operand(0).constant_bits() else { continue };
+        let size = constant(64, layout.size(variable.allocated_type()).saturating_mul(count));
+        let arguments = [variable, constant(8, 0), size, constant(1, 0)];
+        initialize_here(&builder, variable);
+        builder.intrinsic("llvm.memset", &[variable.ty(), size.ty()], &arguments);
     }
+}
+
+fn variables(module: &Module) -> Vec<Val> {
+    let all = module.functions().into_iter().flat_map(Val::instructions);
+    all.filter(|inst| inst.is(Opcode::LLVMAlloca)).collect()
+}
+
+/// Moves the builder to just after a variable, and removes the lifetime markers that would make
+/// what is stored there undefined again.
+fn initialize_here(builder: &Builder, variable: Val) {
     for user in variable.users() {
         if user.called_function().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."))
         {
@@ -47,7 +67,6 @@ fn clear(builder: &Builder, variable: Val) {
         }
     }
     builder.insert_before(variable.next_instruction());
-    builder.store(variable, ty.zero());
 }
 
 /// Divides by 1 in place of 0, and negates in place of dividing by -1. The test looks at the

@@ -1,97 +1,51 @@
-//! The chunks of one task, shared among threads.
+//! Jobs: the chunks of a running task, which other threads may join.
 //!
-//! The chunks are cut into one segment for each thread, with a counter each. A thread starts on
-//! the segment that it had last time, whose data its cache may still hold, and then takes what is
-//! left of the others, lowest first. The leader starts on the first segment, so the lowest
-//! unfinished chunk is always being run: a kernel whose groups wait for earlier groups finishes.
+//! The thread that runs the task is the job's *leader*. It posts the job on a board, runs chunks
+//! itself, and waits for the *members* who joined. Sleeping workers are woken along a tree: the
+//! leader wakes a few, and so does each member while there is room for more.
 
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
-use smallvec::SmallVec;
-
-use super::threads::{Spin, Workers, fits_stack, sleep};
-use super::{Awaited, MAX_JOB_STACK, Padded, PoolError, Runner, Ticket};
+use super::segments::{Chunks, Segments};
+use super::threads::{Spin, Workers, current_cpu, fits_stack, sleep};
+use super::{Awaited, MAX_JOB_STACK, Padded, PoolError, Runner, Shared, Ticket};
 use crate::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use crate::sync::{Condvar, Lock, rank};
 
 const SLOTS: usize = 32;
-const MAX_SEGMENTS: usize = u64::BITS as usize;
 
 /// In a slot's state, above its number of members.
 const OPEN: usize = 1 << 30;
 const LEADER_SLEEPS: usize = 1 << 29;
 const MEMBERS: usize = LEADER_SLEEPS - 1;
 
-type Segment = Padded<(AtomicU64, u64)>;
-
-/// The numbers of the chunks that one thread gets to run.
-pub struct Chunks<'a> {
-    segments: &'a [Segment],
-    current: usize,
-    /// The segments below this are used up.
-    lowest: usize,
-}
-
-impl Iterator for Chunks<'_> {
-    type Item = u64;
-
-    #[inline]
-    fn next(&mut self) -> Option<u64> {
-        loop {
-            let (next, end) = &self.segments.get(self.current)?.0;
-            if next.load(Relaxed) < *end {
-                let chunk = next.fetch_add(1, Relaxed);
-                if chunk < *end {
-                    return Some(chunk);
-                }
-            }
-            self.current = self.lowest;
-            self.lowest += 1;
-        }
-    }
-}
-
 struct Job<'a> {
     body: &'a (dyn Fn(&mut Chunks) + Sync),
-    segments: &'a [Segment],
-    /// A bit for each segment that a thread has started on.
-    homes: AtomicU64,
+    segments: Segments,
+    /// How many more members may join.
+    vacancies: AtomicUsize,
     ticket: Ticket,
     stack: usize,
     panicked: AtomicBool,
 }
 
 impl Job<'_> {
-    fn choose_home(&self) -> usize {
-        thread_local!(static LAST: Cell<usize> = const { Cell::new(1) });
-        let mut home = LAST.get() % self.segments.len();
-        loop {
-            let taken = self.homes.fetch_or(1 << home, Relaxed);
-            if taken & (1 << home) == 0 {
-                LAST.set(home);
-                return home;
-            }
-            home = taken.trailing_ones() as usize;
-            if home >= self.segments.len() {
-                return LAST.get() % self.segments.len();
-            }
-        }
+    /// Takes a place, and returns how many are left, or none if the job is full.
+    fn admit(&self) -> Option<usize> {
+        self.vacancies.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)).ok().map(|it| it - 1)
     }
 
-    fn take_part(&self, home: usize) {
-        let mut chunks = Chunks { segments: self.segments, current: home, lowest: 0 };
+    fn take_part(&self, mut chunks: Chunks) {
         if catch_unwind(AssertUnwindSafe(|| (self.body)(&mut chunks))).is_err() {
             self.panicked.store(true, Relaxed);
         }
         // A body that gave up leaves chunks that nobody should wait for.
-        self.segments.iter().map(|segment| &segment.0).for_each(|(next, end)| {
-            if next.load(Relaxed) < *end {
-                next.fetch_max(*end, Relaxed);
-            }
-        });
+        if !chunks.has_ended() {
+            self.segments.cancel();
+        }
     }
 }
 
@@ -114,38 +68,63 @@ pub(super) struct Board {
     member_left: Condvar,
 }
 
-impl Board {
-    pub fn any_open(&self) -> bool {
-        self.inviting.0.load(SeqCst) != 0
-    }
-
+impl Shared {
     /// Runs chunks of one open job, if there is one for this thread, after calling `on_joining`.
-    pub fn join_any(&self, awaited: Option<&Awaited>, on_joining: impl Fn()) -> bool {
-        let mut inviting = self.inviting.0.load(Relaxed);
+    /// Returns true if there was one.
+    pub(super) fn join_any(
+        self: &Arc<Self>,
+        awaited: Option<&Awaited>,
+        on_joining: impl Fn(),
+    ) -> bool {
+        let board = &self.jobs;
+        let mut inviting = board.inviting.0.load(Relaxed);
         while inviting != 0 {
             let index = inviting.trailing_zeros() as usize;
             inviting &= inviting - 1;
-            let slot = &self.slots[index].0;
+            let slot = &board.slots[index].0;
             let mut joined = false;
             if slot.state.fetch_add(1, Acquire) & OPEN != 0 {
                 // SAFETY: the leader keeps the job alive until the slot is closed and empty.
                 let job = unsafe { &*slot.job.load(Relaxed).cast::<Job>() };
-                joined = awaited.is_none_or(|it| it.includes(job.ticket) && fits_stack(job.stack));
-                if joined {
-                    on_joining();
-                    job.take_part(job.choose_home());
-                    self.inviting.0.fetch_and(!(1 << index), SeqCst);
+                if awaited.is_none_or(|it| it.includes(job.ticket) && fits_stack(job.stack)) {
+                    joined = self.join(job, index, &on_joining);
                 }
             }
             if slot.state.fetch_sub(1, Release) == LEADER_SLEEPS + 1 {
-                drop(self.sleeping_leaders.lock());
-                self.member_left.notify_all();
+                drop(board.sleeping_leaders.lock());
+                board.member_left.notify_all();
             }
             if joined {
                 return true;
             }
         }
         false
+    }
+
+    /// Returns false if the job in this slot is full.
+    fn join(self: &Arc<Self>, job: &Job, slot: usize, on_joining: impl Fn()) -> bool {
+        let vacancies = job.admit();
+        if vacancies.is_none_or(|left| left == 0) {
+            self.jobs.stop_inviting(slot);
+        }
+        let Some(vacancies) = vacancies else { return false };
+        on_joining();
+        self.recruit(vacancies);
+        job.take_part(job.segments.for_member(self.locality(), current_cpu()));
+        if vacancies > 0 {
+            self.jobs.stop_inviting(slot);
+        }
+        true
+    }
+}
+
+impl Board {
+    fn stop_inviting(&self, slot: usize) {
+        self.inviting.0.fetch_and(!(1 << slot), SeqCst);
+    }
+
+    pub fn any_open(&self) -> bool {
+        self.inviting.0.load(SeqCst) != 0
     }
 
     fn post<'a>(&'a self, job: &'a Job) -> Option<Posting<'a>> {
@@ -171,7 +150,7 @@ impl Drop for Posting<'_> {
     fn drop(&mut self) {
         let Self { board, index } = *self;
         let state = &board.slots[index].0.state;
-        board.inviting.0.fetch_and(!(1 << index), SeqCst);
+        board.stop_inviting(index);
         state.fetch_and(!OPEN, AcqRel);
         let has_members = || state.load(Acquire) & MEMBERS != 0;
         let mut spin = Spin::default();
@@ -187,9 +166,14 @@ impl Drop for Posting<'_> {
 }
 
 impl Runner<'_> {
-    /// The most threads that take part in a job.
+    /// Returns the most threads that take part in a job.
     pub fn threads(&self) -> usize {
-        self.shared.threads().max(1)
+        self.shared.threads().clamp(1, self.most_threads)
+    }
+
+    /// Returns a runner whose jobs are open to at most this many threads, the leader included.
+    pub fn with_threads(&self, threads: usize) -> Self {
+        Self { most_threads: threads.clamp(1, self.most_threads), ..*self }
     }
 
     /// Runs the chunks `0..count`, and returns when all are done.
@@ -209,8 +193,7 @@ impl Runner<'_> {
         }
         let takes_part = fits_stack(stack);
         if takes_part && (count <= 1 || self.threads() == 1) {
-            let all = [Padded((AtomicU64::new(0), count))];
-            body(&mut Chunks { segments: &all, current: 0, lowest: 1 });
+            body(&mut Chunks::all(count));
             return Ok(());
         }
         self.share(count, stack, takes_part, &body)
@@ -224,14 +207,12 @@ impl Runner<'_> {
         body: &(dyn Fn(&mut Chunks) + Sync),
     ) -> Result<(), PoolError> {
         let threads = count.clamp(1, self.threads() as u64) as usize;
-        let parts = if takes_part { threads.min(MAX_SEGMENTS) } else { 1 };
-        let bound = |part: usize| (u128::from(count) * part as u128 / parts as u128) as u64;
-        let segments: SmallVec<[Segment; 8]> =
-            (0..parts).map(|part| Padded((AtomicU64::new(bound(part)), bound(part + 1)))).collect();
+        // Without a leader, only one segment keeps the chunks in order.
+        let parts = if takes_part { threads } else { 1 };
         let job = Job {
             body,
-            segments: &segments,
-            homes: AtomicU64::new(takes_part.into()),
+            segments: Segments::new(count, parts, self.shared.locality(), current_cpu()),
+            vacancies: AtomicUsize::new(threads - usize::from(takes_part)),
             ticket: self.ticket,
             stack,
             panicked: AtomicBool::new(false),
@@ -241,16 +222,16 @@ impl Runner<'_> {
             // With no slot free, there are leaders enough to fill the cores.
             let _posting = self.shared.jobs.post(&job);
             self.shared.recruit(threads - 1);
-            job.take_part(0);
+            job.take_part(job.segments.for_leader());
         } else {
-            self.delegate(&job, threads)?;
+            self.delegate(&job)?;
         }
         if job.panicked.into_inner() { Err(PoolError::Panicked) } else { Ok(()) }
     }
 
     /// Has the workers run a job that does not fit on this thread's stack.
     #[cold]
-    fn delegate(&self, job: &Job, threads: usize) -> Result<(), PoolError> {
+    fn delegate(&self, job: &Job) -> Result<(), PoolError> {
         let shared = self.shared;
         if shared.workers.get().is_none_or(Workers::include_this_thread) {
             return Err(PoolError::Stack(job.stack));
@@ -258,10 +239,9 @@ impl Runner<'_> {
         shared.helpers.0.fetch_sub(1, SeqCst);
         let mut posting = None;
         let mut pause = Duration::from_micros(20);
-        let (next, end) = &job.segments[0].0;
-        while next.load(Relaxed) < *end {
+        while job.segments.has_chunks() {
             posting = posting.or_else(|| shared.jobs.post(job));
-            shared.recruit(threads);
+            shared.recruit(job.vacancies.load(Relaxed));
             sleep(pause);
             pause = (pause * 2).min(Duration::from_millis(2));
         }

@@ -10,6 +10,9 @@
 //! - Waiting threads count against the device's cores, so that a worker steps back for them.
 
 mod job;
+mod segments;
+#[cfg(test)]
+mod simulation;
 #[cfg(test)]
 mod tests;
 #[cfg_attr(feature = "model-check", path = "model.rs")]
@@ -21,11 +24,12 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, OnceLock};
 
-pub use self::job::Chunks;
+pub use self::segments::Chunks;
 pub use self::threads::fits_stack;
 use self::threads::{Spin, Workers};
 
 use super::float_environment::DefaultFloats;
+use super::topology::Locality;
 use crate::process::PerProcess;
 use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use crate::sync::{Condvar, Guard, Lock, rank};
@@ -33,39 +37,67 @@ use crate::sync::{Condvar, Guard, Lock, rank};
 /// The most stack that a job may ask for.
 pub const MAX_JOB_STACK: usize = 8 << 20;
 
+/// One thread wakes at most this many, which each wake more. A wake-up is a system call, and a
+/// leader that made a hundred would start on its own chunks half a millisecond late.
+const FAN_OUT: usize = 4;
+/// With fewer nanoseconds of work than this, a thread costs a job more than it gives.
+const LEAST_SHARE: u64 = 6_000;
+
+/// Returns how many of `threads` a job of so many nanoseconds, summed over threads, should be
+/// shared among, if it is shared at all.
+pub fn threads_worth(nanoseconds: u64, threads: u64) -> u64 {
+    (nanoseconds / LEAST_SHARE).max(2).min(threads)
+}
+
+/// Returns how many sleeping workers one thread wakes for a job with so many vacancies.
+fn wake_ups(vacancies: usize, idle_workers: usize, free_cores: usize) -> usize {
+    vacancies.saturating_sub(idle_workers).min(free_cores).min(FAN_OUT)
+}
+
+/// Why the pool could not run something.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum PoolError {
+    /// The system refused even one thread.
     #[error("no worker thread could be started: {0}")]
     NoThreads(String),
+    /// A job asked for more than [`MAX_JOB_STACK`].
     #[error("{0} bytes of stack are needed, the limit is {MAX_JOB_STACK}")]
     Stack(usize),
+    /// A fault of the driver's was caught.
     #[error("the driver panicked while running a command")]
     Panicked,
 }
 
 /// What the pool runs, without knowing about commands.
 pub trait Runnable: Send + Sync {
-    /// May return a task for the same pool that became ready.
+    /// Runs it. May return a task for the same pool that became ready.
     fn run(self: Arc<Self>, runner: &Runner) -> Option<Task>;
 }
 
+/// Something that is ready to run.
 pub struct Task {
+    /// What runs.
     pub body: Arc<dyn Runnable>,
+    /// Which waiting thread may run it.
     pub ticket: Ticket,
-    /// Not worth waking a thread for.
+    /// Whether it is too brief to be worth waking a thread for.
     pub small: bool,
 }
 
 /// A task's place in a stream of tasks, by which a waiting thread knows its own.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ticket {
+    /// Any number that tells streams apart.
     pub stream: usize,
+    /// Its place in the stream.
     pub position: u64,
 }
 
 /// The tasks that a thread waits for.
 pub struct Awaited {
+    /// The stream that they are in.
     pub stream: usize,
+    /// Their places in it.
     pub positions: RangeInclusive<u64>,
 }
 
@@ -79,8 +111,10 @@ impl Awaited {
 pub struct Runner<'a> {
     shared: &'a Arc<Shared>,
     ticket: Ticket,
+    most_threads: usize,
 }
 
+/// The threads of one device.
 pub struct Pool {
     cpus: Arc<[usize]>,
     threads: usize,
@@ -97,6 +131,9 @@ struct Padded<T>(T);
 #[derive(Default)]
 struct Shared {
     workers: OnceLock<Workers>,
+    cpus: Arc<[usize]>,
+    /// Read for the first job that is shared.
+    locality: OnceLock<Locality>,
     state: Padded<Lock<State, rank::PoolState>>,
     /// Ends the watcher's nap.
     alarm: Condvar,
@@ -131,14 +168,15 @@ enum Watcher {
 }
 
 impl Pool {
-    /// Starts no thread.
+    /// Makes a pool of `threads` workers on these CPUs. It starts none yet.
     pub fn new(cpus: Arc<[usize]>, threads: usize, pinned: bool) -> Self {
         Self { cpus, threads, pinned, shared: PerProcess::new() }
     }
 
     #[inline]
     fn shared(&self) -> &Arc<Shared> {
-        self.shared.get_or_init(Arc::default)
+        self.shared
+            .get_or_init(|| Arc::new(Shared { cpus: Arc::clone(&self.cpus), ..Shared::default() }))
     }
 
     /// Starts the workers if this process has none yet.
@@ -154,6 +192,7 @@ impl Pool {
         Ok(())
     }
 
+    /// Adds a task. The pool has been started.
     #[inline]
     pub fn submit(&self, mut task: Task) {
         task.small &= !self.pinned;
@@ -188,7 +227,7 @@ impl Pool {
         self.start()?;
         let shared = self.shared();
         let _seat = shared.seat_helper();
-        Ok(body(&Runner { shared, ticket: Ticket::default() }))
+        Ok(body(&shared.runner(Ticket::default())))
     }
 
     /// Works on awaited tasks until `done`, or until the caller had better sleep.
@@ -208,7 +247,15 @@ impl Shared {
         self.workers.get().map_or(0, Workers::count)
     }
 
-    /// The threads that are using a core.
+    fn runner(self: &Arc<Self>, ticket: Ticket) -> Runner<'_> {
+        Runner { shared: self, ticket, most_threads: usize::MAX }
+    }
+
+    fn locality(&self) -> &Locality {
+        self.locality.get_or_init(|| Locality::of(&self.cpus))
+    }
+
+    /// Returns the number of threads that are using a core.
     fn occupied(&self) -> usize {
         self.awake.load(SeqCst) + self.helpers.0.load(SeqCst)
     }
@@ -242,38 +289,43 @@ impl Shared {
         }
         let watched = state.watcher == Watcher::Napping && !self.urgent.0.load(Relaxed);
         if !watched && self.idle.load(SeqCst) == 0 {
-            self.call_worker(state);
+            self.wake(self.call_workers(state, 1));
         }
     }
 
-    /// Returns false if all workers are awake.
-    fn call_worker(self: &Arc<Self>, state: &mut State) -> bool {
-        let Some(workers) = self.workers.get() else { return false };
-        if self.awake.load(Relaxed) >= workers.count() {
-            return false;
+    /// Counts up to `wanted` more workers as awake and idle, the watcher first. Returns how many of
+    /// them the caller must [wake](Self::wake).
+    fn call_workers(&self, state: &mut State, wanted: usize) -> usize {
+        let called = wanted.min(self.threads().saturating_sub(self.awake.load(Relaxed)));
+        if called == 0 {
+            return 0;
         }
-        self.awake.fetch_add(1, SeqCst);
-        self.idle.fetch_add(1, SeqCst);
-        if state.watcher == Watcher::Napping {
-            state.watcher = Watcher::Called;
-            self.alarm.notify_one();
-        } else {
+        self.awake.fetch_add(called, SeqCst);
+        self.idle.fetch_add(called, SeqCst);
+        if state.watcher != Watcher::Napping {
+            return called;
+        }
+        state.watcher = Watcher::Called;
+        self.alarm.notify_one();
+        called - 1
+    }
+
+    fn wake(self: &Arc<Self>, count: usize) {
+        for workers in std::iter::repeat_n(self.workers.get(), count).flatten() {
             let shared = Arc::clone(self);
             workers.wake(move || shared.work());
         }
-        true
     }
 
-    /// Calls workers until `wanted` are idle or no core is free.
-    fn recruit(self: &Arc<Self>, wanted: usize) {
-        let is_short = || self.idle.load(SeqCst) < wanted && self.occupied() < self.threads();
-        if is_short() {
+    /// Wakes this thread's share of the workers for a job with so many vacancies.
+    fn recruit(self: &Arc<Self>, vacancies: usize) {
+        let free_cores = || self.threads().saturating_sub(self.occupied());
+        let wanted = || wake_ups(vacancies, self.idle.load(SeqCst), free_cores());
+        if vacancies > 0 && wanted() > 0 {
             let mut state = self.state();
-            for _ in 0..wanted {
-                if !is_short() || !self.call_worker(&mut state) {
-                    break;
-                }
-            }
+            let count = self.call_workers(&mut state, wanted());
+            drop(state);
+            self.wake(count);
         }
     }
 
@@ -282,7 +334,7 @@ impl Shared {
         /// A worker gives other streams a turn after this many tasks.
         const TURN: u32 = 256;
         for count in 1u32.. {
-            let runner = Runner { shared: self, ticket: task.ticket };
+            let runner = self.runner(task.ticket);
             let Some(next) = task.body.run(&runner) else { return };
             task = next;
             match awaited {
@@ -330,7 +382,7 @@ impl Shared {
             if self.occupied() > self.threads() && self.idle.load(SeqCst) == 0 {
                 break;
             }
-            if self.jobs.join_any(Some(awaited), || {}) {
+            if self.join_any(Some(awaited), || {}) {
                 spin = Spin::default();
             } else if !spin.again() {
                 break;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use shuttle::rand::RngCore;
 use shuttle::thread;
 
 use super::PoolError;
@@ -25,6 +26,11 @@ impl Workers {
     pub fn include_this_thread(&self) -> bool {
         thread::current().name() == Some("worker")
     }
+}
+
+/// Returns one of a few CPUs at random, since a thread may be moved at any time.
+pub(super) fn current_cpu() -> usize {
+    shuttle::rand::thread_rng().next_u32() as usize % 3
 }
 
 pub(super) fn sleep(_: Duration) {

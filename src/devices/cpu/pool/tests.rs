@@ -75,6 +75,21 @@ fn chains_of_jobs_finish_with_and_without_a_helper() {
 }
 
 #[test]
+fn a_job_gets_all_workers_of_a_large_pool_and_no_more_than_it_asks_for() {
+    let pool = pool(70);
+    for threads in [70, 3] {
+        let (all_there, members) = (std::sync::Barrier::new(threads), AtomicU32::new(0));
+        let body = |chunks: &mut Chunks| {
+            members.fetch_add(1, SeqCst);
+            all_there.wait();
+            chunks.for_each(|_| thread::yield_now());
+        };
+        pool.lead(|runner| runner.with_threads(threads).run(500, 0, body)).unwrap().unwrap();
+        assert_eq!(members.into_inner() as usize, threads);
+    }
+}
+
+#[test]
 fn a_chunk_may_wait_for_the_one_before() {
     let finished = AtomicU64::new(0);
     let in_turn = |chunks: &mut Chunks| {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::{MAX_JOB_STACK, PoolError};
 use crate::devices::cpu::topology;
+pub(super) use crate::devices::cpu::topology::current_cpu;
 use crate::process::{spawn_thread, stack_left};
 
 /// How long a thread without work keeps its core: a few times the cost of waking it again.

@@ -27,7 +27,7 @@ impl Shared {
         loop {
             if let Some(task) = self.take_urgent(was_busy) {
                 self.run_chain(task, None);
-            } else if self.is_surplus() || !self.jobs.join_any(None, || self.leave_idle()) {
+            } else if self.is_surplus() || !self.join_any(None, || self.leave_idle()) {
                 was_busy = false;
                 // One core is kept for the application, or for the thread that leads a job.
                 let needed = !self.is_surplus() && self.idle.load(Relaxed) < self.threads();

@@ -48,7 +48,16 @@ impl Executable {
         mut shipped: HashMap<String, Vec<MachineCode>>,
         selection: &'static Selection,
     ) -> Self {
+        // Stored machine code leaves private memory as it finds it.
+        if ir.zeroed.private {
+            shipped.clear();
+        }
         let obstacle = (selection.compiler().is_none() && shipped.is_empty()).then(|| {
+            if ir.zeroed.private {
+                return failure(
+                    "zeroing private memory needs ferrocl-compiler, which is not installed",
+                );
+            }
             failure(
                 "the binary has no machine code for this CPU that this release can run, and \
                  ferrocl-compiler is not installed; make the binary with `ferrocl compile`",
@@ -140,8 +149,13 @@ impl Globals {
         let no_room = |error| failure(&format!("for the program's variables, {error}"));
         let block = Allocation::zeroed(self.bytes as usize, PAGE_BYTES).map_err(no_room)?;
         let choice = self.initializer.choose(Specialization::default(), 1, &[])?;
-        let call =
-            Call { arguments: Vec::new(), globals: block.address(), local_bytes: 0, host_call };
+        let call = Call {
+            arguments: Vec::new(),
+            globals: block.address(),
+            local_bytes: 0,
+            zeroes_local: false,
+            host_call,
+        };
         Executor::new(&call, &Grid::SINGLE_ITEM, choice.code()).map_err(no_room)?.run(0..1);
         Ok(block)
     }

@@ -84,8 +84,8 @@ pub struct Program {
 }
 
 impl Product {
-    fn new(binary: Binary, device: &Device) -> Self {
-        let ir = Arc::new(Ir::new(binary.ir.into_vec()));
+    fn new(binary: Binary, context: &Context, device: &Device) -> Self {
+        let ir = Arc::new(Ir::new(binary.ir.into_vec()).zeroing(context.zeroed));
         let kind = match binary.contents {
             Contents::Object => ProductKind::Object,
             Contents::Library => ProductKind::Library,
@@ -100,8 +100,13 @@ impl Product {
     }
 
     /// `binary` is what `bytes` decode to.
-    pub fn from_binary(binary: Binary, bytes: &[u8], device: &Device) -> Arc<Self> {
-        let product = Self { binary: bytes.to_vec().into(), ..Self::new(binary, device) };
+    pub fn from_binary(
+        binary: Binary,
+        bytes: &[u8],
+        context: &Context,
+        device: &Device,
+    ) -> Arc<Self> {
+        let product = Self { binary: bytes.to_vec().into(), ..Self::new(binary, context, device) };
         if let Some(tools) = tools::tools() {
             tools.note_binary(&product.ir, bytes);
         }
@@ -343,7 +348,7 @@ impl Program {
     fn product_of(&self, module: Module, otherwise: Contents) -> (Arc<Product>, String) {
         let contents = module.signature.map_or(otherwise, Contents::Executable);
         let binary = Binary::new(contents, module.ir);
-        (Arc::new(Product::new(binary, &self.devices[0])), module.log)
+        (Arc::new(Product::new(binary, &self.context, &self.devices[0])), module.log)
     }
 }
 
