@@ -4,6 +4,12 @@
 //! until one block holds them all. A block that two labels reach is a *join*. If a label leaves
 //! the loop first, lanes leave that loop at different times, and the loop as a whole acts as a
 //! divergent branch between its exits.
+//!
+//! ```text
+//! b0: branch varying, b1, b2(2)    ; diverges, and meets at b2
+//! b1: jump b2(1)                   ; has a mask of its own
+//! b2(x):                           ; a join: x differs between lanes, though 1 and 2 do not
+//! ```
 
 use std::collections::BTreeMap;
 

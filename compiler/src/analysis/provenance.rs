@@ -1,4 +1,7 @@
 //! Finds what each pointer points into.
+//!
+//! A leaf has its own origin, an offset keeps that of its base, and a choice between pointers keeps
+//! what holds of all of them. Any other pointer, such as one that is loaded, is unknown.
 
 use cranelift_codegen::entity::SecondaryMap;
 use ferrocl_abi::specialization::SMALL_OBJECT_BYTES;

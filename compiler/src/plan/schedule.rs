@@ -3,6 +3,10 @@
 //! Code on wide source vectors takes each step in all components before the next step, so it keeps
 //! them all alive, for every lane. But the components seldom meet. Such independent *strands* are
 //! run in batches instead, each with as many as the registers hold.
+//!
+//! ```text
+//! a1 b1 c1 d1 a2 b2 c2 d2    becomes    a1 b1 a2 b2 c1 d1 c2 d2
+//! ```
 
 use std::collections::BTreeMap;
 

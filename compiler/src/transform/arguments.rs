@@ -1,5 +1,10 @@
 //! Turns loads of the fields of struct arguments and image descriptors into queries. Those are
 //! answered once for a launch, wherever the kernel asks.
+//!
+//! ```text
+//! v0: ptr = offset.1 argument_address.8:ptr, 4:i64
+//! v1: i32 = load.shared v0                            becomes    argument.12:i32
+//! ```
 
 use ferrocl_abi::frame::ImageDescriptor;
 use ferrocl_abi::signature::KernelSignature;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
+/// Replaces each operand in `block` by what `new` gives for it.
 pub fn replace_in_block(function: &mut Function, block: Block, new: impl Fn(Value) -> Value) {
     let data = &mut function.blocks[block];
     for &value in &data.body {
@@ -21,7 +22,7 @@ fn resolve(replacements: &FxHashMap<Value, Value>, mut value: Value) -> Value {
     value
 }
 
-/// Replacements may form chains.
+/// Redirects each use of a key to its value. Replacements may form chains.
 pub fn replace(function: &mut Function, replacements: &FxHashMap<Value, Value>) {
     // In order of creation, which keeps long chains from being followed again and again.
     let mut keys: Vec<Value> = replacements.keys().copied().collect();
@@ -66,7 +67,7 @@ pub fn remove_trivial_params(
     remove_dead_code(function, graph);
 }
 
-/// Empties the blocks that cannot be reached, too.
+/// Removes what no effect and no branch needs, and empties the blocks that cannot be reached.
 pub fn remove_dead_code(function: &mut Function, graph: &Graph) {
     let mut places = FxHashMap::default();
     let mut reached = SecondaryMap::<Block, bool>::new();

@@ -51,7 +51,7 @@ impl Fission {
     }
 }
 
-/// Gives each block's copy. Edges and operands among the blocks lead to the copies.
+/// Copies `blocks`, and returns the copy of each. Edges and operands among the blocks lead to the copies.
 fn copy_blocks(function: &mut Function, blocks: &[Block]) -> FxHashMap<Block, Block> {
     let (mut copies, mut values) = (FxHashMap::default(), FxHashMap::default());
     for &block in blocks {

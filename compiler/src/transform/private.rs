@@ -1,5 +1,11 @@
 //! Lays private arrays out `[element][lane]`, so that all lanes reach one element with one plain
 //! vector access. That needs every use of the array to be known, and its accesses aligned.
+//!
+//! `choose_layouts` finds such arrays. Once the packet is known, `interleaved` scales their offsets:
+//!
+//! ```text
+//! offset.4 storage.0:ptr, i    becomes, for 8 lanes,    offset.32 storage.0:ptr, i
+//! ```
 
 use std::borrow::Cow;
 
@@ -16,6 +22,7 @@ const MOST_PIECES: u64 = 16;
 /// The same where it keeps a private array from being laid out by lane.
 const MOST_PRIVATE_PIECES: u64 = 256;
 
+/// Marks the private variables that can be interleaved, and cuts their accesses to one element each.
 pub fn choose_layouts(kernel: &mut Function) {
     let origins = Origins::of(kernel);
     let elements = element_sizes(kernel, &origins);
@@ -98,7 +105,7 @@ fn expand_block(builder: &mut Builder, inst: &Inst, element: Option<u32>) -> Opt
     Some(())
 }
 
-/// Moves a value of several elements one element at a time. Gives what a load loaded.
+/// Moves a value of several elements one element at a time. Returns the value, if `inst` is a load.
 fn split_access(
     builder: &mut Builder,
     inst: &Inst,

@@ -1,4 +1,13 @@
 //! Turns variables into SSA values, after Braun et al., and gives loops their canonical form.
+//!
+//! A read looks back through its block's predecessors for the last write, and where paths join it
+//! adds a parameter. Canonical loops use that to pass each value out through its loop's exits:
+//!
+//! ```text
+//! b1(i): branch c, b1(next), b2             b1(i): branch c, b3, b4(next)
+//! b2: store p, next                becomes  b3: jump b1(next)
+//!                                           b4(last): jump b2        b2: store p, last
+//! ```
 
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
-/// Those are the stores to a buffer that the kernel does nothing else with.
+/// Marks the stores to each buffer that the kernel does nothing else with.
 pub fn mark_streaming(kernel: &mut Function) {
     let graph = Graph::of(kernel);
     let (mut stores, mut used_otherwise) = (Vec::new(), FxHashSet::default());

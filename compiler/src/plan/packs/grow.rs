@@ -8,6 +8,7 @@ use super::*;
 /// Users of one member past which matching them up would take too long.
 const MOST_USERS: usize = 64;
 
+/// All the packs that start at `loads`.
 pub fn from_loads(view: &View, loads: &[&Bundle]) -> Packs {
     let mut grower = Grower::new(view);
     for bundle in loads {

@@ -3,6 +3,11 @@
 //! A *pack* starts as the members of a load's bundle, and goes on through whatever does the same to
 //! each of them: element-wise arithmetic, and block parameters. It needs no shuffles on its way,
 //! and it fills the registers even in a narrow packet, which leaves room for more values.
+//!
+//! ```text
+//! apart:     x0 x1 x2 x3 | y0 y1 y2 y3    two shuffles from memory, and two back
+//! as a pack: x0 y0 x1 y1 x2 y2 x3 y3      none
+//! ```
 
 mod grow;
 mod weigh;

@@ -10,6 +10,7 @@ use crate::analysis::sets::DisjointSets;
 /// How much more an instruction counts for each loop around it.
 const LOOP_WEIGHT: f64 = 8.0;
 
+/// The families of `packs` that pay. `stores` are the bundles that they may end in.
 pub fn keep_worthwhile(view: &View, packs: Packs, stores: &[&Bundle]) -> Packs {
     let count = packs.packs.len();
     let mut scales = Scales {

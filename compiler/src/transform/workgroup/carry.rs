@@ -2,6 +2,11 @@
 //!
 //! Index arithmetic is computed again. A value that the whole group shares is kept once, and one
 //! with a known stride once for each row. Only the rest is stored for each work-item.
+//!
+//! ```text
+//! i = 2 * local_id;  n = sizes[0];  x = in[i];  barrier();  out[i] = x * n;
+//! computed again     kept once      kept for each lane
+//! ```
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -4,6 +4,10 @@
 //! runs region after region, each in a loop over the group's packets, and each saying which comes
 //! next. That one mechanism covers barriers in loops and under conditions.
 //!
+//! ```text
+//! A; barrier(); B    becomes    for each group { for each packet { A }  for each packet { B } }
+//! ```
+//!
 //! The result is still a program for one lane. It knows its place in the packet from `Op::Column`
 //! and `Op::Row`, which are zero in scalar code.
 

@@ -129,7 +129,7 @@ impl Region {
     }
 }
 
-/// Reads a comparison of the local id. Also gives the edge that all high ids take.
+/// Reads a comparison of the local id. Also returns the edge that all high ids take.
 fn as_guard(kernel: &Function, condition: Value, axis: usize) -> Option<(Guard, usize)> {
     let Op::Compare(compare) = kernel[condition].op else { return None };
     let is_id = |mut value: Value| {

@@ -19,7 +19,7 @@ pub struct Exits<'a> {
     pub shared: &'a FxHashMap<Value, Variable>,
 }
 
-/// Gives the variables that stand for the kernel's values, and are to become SSA values.
+/// Copies the region `index`. Returns the variables that stand for the kernel's values, and are to become SSA values.
 pub fn region(
     builder: &mut Builder,
     blueprint: &Blueprint,
