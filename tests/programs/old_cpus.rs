@@ -18,8 +18,14 @@ fn one_build_serves_old_and_new_cpus() {
         return assert_eq!(cl.read(&data), Vec::from_iter(expected));
     }
     let children = Rerun::new();
-    let cpus =
-        [("qemu64", "sse2"), ("Nehalem", "sse41"), ("SandyBridge", "avx"), ("Haswell", "avx2")];
+    let cpus = [
+        ("qemu64", "sse2"),
+        ("qemu64,+sse4.1", "sse2"),
+        ("Nehalem", "sse41"),
+        ("SandyBridge", "avx"),
+        ("Haswell", "avx2"),
+        ("Haswell,-fma", "avx"),
+    ];
     for ((cpu, variant), tier) in cpus.into_iter().flat_map(|it| [(it, "quick"), (it, "optimized")])
     {
         let native = children.command(variant);
