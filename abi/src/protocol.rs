@@ -15,27 +15,37 @@ use crate::signature::{KernelSignature, ProgramSignature};
 use crate::specialization::Specialization;
 use crate::target::Target;
 
+/// What the driver asks of the compiler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
+    /// Runs a front end.
     Compile(CompileRequest),
+    /// Links objects and libraries.
     Link(LinkRequest),
+    /// Makes machine code.
     Generate(GenerateRequest),
 }
 
+/// The compiler's answer to one request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Response {
     /// Answers `Compile` and `Link`.
     Module(Module),
     /// Answers `Generate`.
     Code(Code),
+    /// Answers a request that could not be met.
     Failure {
+        /// The build log.
         log: String,
     },
 }
 
+/// Asks for one source as neutral IR.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CompileRequest {
+    /// What to compile.
     pub source: Source,
+    /// The options of the build call.
     pub options: BuildOptions,
     /// The application's working directory, as the bytes of its path.
     pub directory: ByteBuf,
@@ -45,15 +55,31 @@ pub struct CompileRequest {
     pub language_features: Vec<String>,
 }
 
+/// A program as the application gave it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Source {
-    OpenClC { text: ByteBuf, headers: Vec<(String, ByteBuf)> },
-    Spirv { module: ByteBuf, constants: Vec<(u32, ByteBuf)> },
+    /// OpenCL C, or C++ for OpenCL.
+    OpenClC {
+        /// The main file.
+        text: ByteBuf,
+        /// The embedded headers, each with the name that includes it.
+        headers: Vec<(String, ByteBuf)>,
+    },
+    /// SPIR-V.
+    Spirv {
+        /// The binary module.
+        module: ByteBuf,
+        /// The values of specialization constants, by id.
+        constants: Vec<(u32, ByteBuf)>,
+    },
 }
 
+/// Asks for several modules as one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LinkRequest {
+    /// The neutral IR of each object and library.
     pub modules: Vec<ByteBuf>,
+    /// The options of the link call.
     pub options: BuildOptions,
     /// False for a library.
     pub executable: bool,
@@ -62,9 +88,11 @@ pub struct LinkRequest {
 /// CPU-neutral IR, with no builtins linked in.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Module {
+    /// The bitcode.
     pub ir: ByteBuf,
     /// Present for an executable.
     pub signature: Option<ProgramSignature>,
+    /// The build log, with any warnings.
     pub log: String,
     /// Every file that the front end read, or looked for and did not find.
     pub dependencies: Vec<Dependency>,
@@ -72,6 +100,7 @@ pub struct Module {
     pub cacheable: bool,
 }
 
+/// A file on which a module depends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dependency {
     /// As it was looked up: a relative path starts at the working directory.
@@ -83,9 +112,13 @@ pub struct Dependency {
 /// Asks for one kernel of an executable as machine code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GenerateRequest {
+    /// The executable's neutral IR.
     pub ir: ByteBuf,
+    /// The kernel in it.
     pub kernel: KernelSignature,
+    /// The CPU to compile for.
     pub target: Target,
+    /// The kind of code.
     pub settings: CodeSettings,
     /// Fill in [`Code::listings`].
     pub listings: bool,
@@ -94,7 +127,9 @@ pub struct GenerateRequest {
 /// With the IR, the kernel and the target, these determine the code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CodeSettings {
+    /// How much effort goes into the code.
     pub tier: Tier,
+    /// What the code may assume.
     pub specialization: Specialization,
     /// Work-items in a packet, a power of two, in place of the cost model's choice.
     pub width: Option<u32>,
@@ -130,14 +165,18 @@ pub struct PassOptions {
     pub quick_with_llvm: bool,
 }
 
+/// A trade between the time to compile and the time to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Tier {
+    /// Scalar code, made as fast as possible.
     Quick,
+    /// The best code, vectorized across work-items.
     Optimized,
     /// With the tests of `ferrocl check`, as [`crate::check`] describes.
     Checked,
 }
 
+/// One kernel as machine code, with what the driver must know to run it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Code {
     /// A shared object, as [`crate::frame`] describes it.
@@ -146,7 +185,9 @@ pub struct Code {
     pub tier: Tier,
     /// Work-items in a packet.
     pub width: u32,
+    /// How the code would have a range cut.
     pub tiling: Tiling,
+    /// The private memory and the stack that it needs.
     pub memory: MemoryNeeds,
     /// A rough count of cycles for one work-item as scalar code, with loops at a guess.
     pub item_cost: u64,
@@ -157,6 +198,7 @@ pub struct Code {
     /// Whether it may use a pointer that is not derived from an argument or a variable, such as one
     /// that it loads. Accesses that checked code tells the driver of do not count.
     pub follows_pointers: bool,
+    /// Present if the request asked for them.
     pub listings: Option<Listings>,
 }
 
@@ -172,7 +214,9 @@ pub struct Tiling {
 /// What one thread needs in order to run a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MemoryNeeds {
+    /// The bytes of the private block that do not depend on the group's size.
     pub private_fixed: u64,
+    /// The bytes of the private block for each work-item of a group.
     pub private_per_item: u64,
     /// An upper bound.
     pub stack: u64,
@@ -189,9 +233,13 @@ impl MemoryNeeds {
 /// What `ferrocl dump` and `ferrocl explain` show.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Listings {
+    /// The kernel before vectorization.
     pub scalar_ir: String,
+    /// The work-group function after it.
     pub vector_ir: String,
+    /// The machine code as text.
     pub assembly: String,
+    /// What the vectorizer decided, by line.
     pub remarks: Vec<Remark>,
     /// In the order in which they ran.
     pub passes: Vec<PassReport>,
@@ -212,28 +260,38 @@ pub struct PassReport {
     pub text: Option<String>,
 }
 
+/// A decision of the vectorizer about one line of source.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Remark {
+    /// The source file.
     pub file: String,
     /// Zero for the kernel as a whole.
     pub line: u32,
+    /// The decision.
     pub kind: RemarkKind,
 }
 
+/// What a [`Remark`] says.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum RemarkKind {
     /// A packet is this many work-items of each of this many rows.
     Packet {
+        /// The work-items of each row.
         columns: u32,
+        /// The rows.
         rows: u32,
     },
     /// The kernel is not vectorized, for this reason.
     Scalar(String),
+    /// A load with an address for each lane.
     Gather,
+    /// A store with an address for each lane.
     Scatter,
     /// An access that is checked for adjacent addresses before it becomes a gather or a scatter.
     CheckedAccess,
+    /// A branch that the lanes of a packet may take differently.
     DivergentBranch,
+    /// A loop that the lanes of a packet may leave at different times.
     DivergentLoop,
     /// An atomic or a call that runs once for each work-item of a packet.
     Serialized,
@@ -248,6 +306,7 @@ pub fn send(stream: &mut impl Write, message: &impl Serialize) -> io::Result<()>
     stream.write_all(&bytes)
 }
 
+/// Reads a message that [`send`] wrote.
 pub fn receive<T: DeserializeOwned>(stream: &mut impl Read) -> io::Result<T> {
     let mut header = [0; size_of::<u64>()];
     stream.read_exact(&mut header)?;
