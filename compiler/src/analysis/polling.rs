@@ -2,12 +2,13 @@
 //!
 //! Lanes run in lock step, so one that spins on a lock would starve the lane that holds it. A loop
 //! *polls* if it reads an atomic, a volatile, or anything at all beside a fence. It may wait unless
-//! it ends whatever those reads give, or retries a compare-and-exchange with the value that it
+//! a counter ends it whatever those reads give, or it retries a compare-and-exchange with the value that it
 //! found, which lets one lane through each time.
 
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::induction::counter_step;
 use super::provenance::Origins;
 use crate::ir::graph::Graph;
 use crate::ir::*;
@@ -61,17 +62,15 @@ impl Loop<'_> {
     fn may_wait(&self) -> bool {
         // At a barrier every work-item of the group gets its turn, in packets or not.
         let has_barrier = self.instructions().any(|value| self.function[value].op == Op::Barrier);
-        let polled = self.dependents(self.polls(), true);
+        let polled = self.dependents(self.polls());
         if has_barrier || !self.conditions().any(|(_, condition)| polled.contains(&condition)) {
             return false;
         }
-        let carried = self.function.blocks[self.header].params.iter().copied();
-        let changing = self.dependents(carried.collect(), false);
         let must_end = |(block, condition): (Block, Value)| {
             self.tests_each_iteration(block)
                 && match polled.contains(&condition) {
                     true => self.tests_retry(condition),
-                    false => changing.contains(&condition),
+                    false => self.tests_counter(condition),
                 }
         };
         !self.conditions().any(must_end)
@@ -89,9 +88,14 @@ impl Loop<'_> {
         };
         let mut polls: FxHashSet<Value> = self.instructions().filter(is_poll).collect();
         if !polls.is_empty() {
-            // What was polled may pass through a private volatile.
-            let is_relay =
-                |&value: &Value| matches!(function[value].op, Op::Load(access) if access.volatile);
+            // What was polled may pass through memory that the loop writes.
+            let storage = |access: Value| self.origins[function[access].args[0]].storage;
+            let stores =
+                self.instructions().filter(|&value| matches!(function[value].op, Op::Store(_)));
+            let written: FxHashSet<Option<Storage>> = stores.map(storage).collect();
+            let is_relay = |&value: &Value| {
+                matches!(function[value].op, Op::Load(_)) && written.contains(&storage(value))
+            };
             polls.extend(self.instructions().filter(is_relay));
         }
         polls
@@ -102,13 +106,24 @@ impl Loop<'_> {
         storage.is_some_and(|storage| self.function.storage[storage].kind != StorageKind::Local)
     }
 
-    /// Whether `atomic` only counts up, as for a queue of work. A lock tests for one value, or takes
-    /// its count back.
+    /// Whether `atomic` only counts up, as for a queue of work. A lock tests for one value, goes
+    /// on as the count grows, or takes its count back.
     fn draws_ticket(&self, atomic: Value) -> bool {
         let (function, inst) = (self.function, &self.function[atomic]);
         let makes_lock = |other: Value| match function[other].op {
             Op::Atomic(..) => other != atomic && function[other].args[0] == inst.args[0],
-            Op::Compare(Compare::EQ | Compare::NE) => function[other].args.contains(&atomic),
+            Op::Compare(compare) if function[other].args.contains(&atomic) => {
+                let compare =
+                    if function[other].args[0] == atomic { compare } else { compare.mirrored() };
+                let when_high = usize::from(compare.outcomes & Compare::GREATER == 0);
+                let stays = |(block, condition): (Block, Value)| {
+                    condition == other
+                        && self
+                            .graph
+                            .loop_contains(self.header, self.graph[block].successors[when_high])
+                };
+                matches!(compare, Compare::EQ | Compare::NE) || self.conditions().any(stays)
+            }
             _ => false,
         };
         matches!(inst.op, Op::Atomic(Atomic::Update(Fold::Add), _))
@@ -116,9 +131,8 @@ impl Loop<'_> {
             && !self.instructions().any(makes_lock)
     }
 
-    /// Adds the values of the loop that depend on `found`. With `through_branches`, a value that is
-    /// chosen by such a condition does too.
-    fn dependents(&self, mut found: FxHashSet<Value>, through_branches: bool) -> FxHashSet<Value> {
+    /// Adds the values of the loop that depend on `found`, or that a branch on such a value chooses.
+    fn dependents(&self, mut found: FxHashSet<Value>) -> FxHashSet<Value> {
         let (function, graph) = (self.function, self.graph);
         let mut known = 0;
         while std::mem::replace(&mut known, found.len()) < found.len() {
@@ -140,12 +154,9 @@ impl Loop<'_> {
                     }
                 }
                 let stays = |&to: &Block| graph.loop_contains(self.header, to);
-                is_steered |= through_branches
-                    && data
-                        .terminator
-                        .condition()
-                        .is_some_and(|condition| found.contains(&condition))
-                    && graph[block].successors.iter().all(stays);
+                is_steered |=
+                    data.terminator.condition().is_some_and(|condition| found.contains(&condition))
+                        && graph[block].successors.iter().all(stays);
             }
         }
         found
@@ -162,36 +173,61 @@ impl Loop<'_> {
             && latches.all(|&latch| graph.dominates(block, latch))
     }
 
-    /// Whether `condition` compares the result of a compare-and-exchange that expects just what the
-    /// memory last held.
-    fn tests_retry(&self, condition: Value) -> bool {
-        let function = self.function;
-        let is_retry = |&arg: &Value| {
-            let inst = &function[self.without_casts(arg)];
-            matches!(inst.op, Op::Atomic(Atomic::CompareExchange, _))
-                && self.is_latest_read(inst.args[1], 2)
+    /// Whether `condition` compares a counter with a bound that the loop does not change.
+    fn tests_counter(&self, condition: Value) -> bool {
+        let (function, graph, header) = (self.function, self.graph, self.header);
+        let is_counter = |value: Value| {
+            (0..).zip(&function.blocks[header].params).any(|(index, &param)| {
+                counter_step(function, graph, header, index).is_some()
+                    && (value == param
+                        || function.incoming(graph, header, index).any(|next| next == value))
+            })
         };
-        match function[condition].op {
-            Op::Compare(_) => function[condition].args.iter().any(is_retry),
-            Op::Binary { op: Binary::Xor, .. } => self.tests_retry(function[condition].args[0]),
+        let is_bound = |value: Value| {
+            let mut blocks = self.blocks().iter().map(|&block| &function.blocks[block]);
+            !blocks.any(|data| data.params.contains(&value) || data.body.contains(&value))
+        };
+        match (function[condition].op, &function[condition].args[..]) {
+            (Op::Compare(_), &[left, right]) => [(left, right), (right, left)]
+                .into_iter()
+                .any(|(one, other)| is_counter(one) && !is_bound(one) && is_bound(other)),
             _ => false,
         }
     }
 
-    /// Whether `value` is as the loop has read it from memory, through at most `depth` parameters.
-    fn is_latest_read(&self, value: Value, depth: u32) -> bool {
+    /// Whether `condition` tells if a compare-and-exchange succeeded, and that expects just what its
+    /// memory last held.
+    fn tests_retry(&self, condition: Value) -> bool {
+        let function = self.function;
+        let is_retry = |(result, expected): (Value, Value)| {
+            let inst = &function[self.without_casts(result)];
+            matches!(inst.op, Op::Atomic(Atomic::CompareExchange, _))
+                && self.without_casts(inst.args[1]) == self.without_casts(expected)
+                && self.is_latest_read(expected, inst.args[0], 2)
+        };
+        match (function[condition].op, &function[condition].args[..]) {
+            (Op::Compare(_), &[left, right]) => is_retry((left, right)) || is_retry((right, left)),
+            (Op::Binary { op: Binary::Xor, .. }, &[negated, _]) => self.tests_retry(negated),
+            _ => false,
+        }
+    }
+
+    /// Whether `value` is as the loop has read it from `address`, through at most `depth` parameters.
+    fn is_latest_read(&self, value: Value, address: Value, depth: u32) -> bool {
         let (function, value) = (self.function, self.without_casts(value));
         let position = |&block: &Block| {
             Some((block, function.blocks[block].params.iter().position(|&param| param == value)?))
         };
         match (function[value].op, self.blocks().iter().find_map(position)) {
-            (Op::Load(_) | Op::Atomic(..), _) => self.instructions().any(|own| own == value),
-            (Op::Select, _) => {
-                function[value].args[1..].iter().any(|&arm| self.is_latest_read(arm, depth))
+            (Op::Load(_) | Op::Atomic(..), _) => {
+                function[value].args[0] == address && self.instructions().any(|own| own == value)
             }
+            (Op::Select, _) => function[value].args[1..]
+                .iter()
+                .any(|&arm| self.is_latest_read(arm, address, depth)),
             (_, Some((block, index))) if depth > 0 => function
                 .incoming(self.graph, block, index)
-                .any(|source| self.is_latest_read(source, depth - 1)),
+                .any(|source| self.is_latest_read(source, address, depth - 1)),
             _ => false,
         }
     }

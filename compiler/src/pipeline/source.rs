@@ -42,9 +42,7 @@ impl<'a> Source<'a> {
         run_passes(&self.module, passes, None)
     }
 
-    /// Promoted first, a function's variables are not copied to each of its calls.
     fn inline(&self, effort: Effort) -> Result<(), Failure> {
-        self.llvm("globaldce,function(sroa)")?;
         inline::inline(&self.module, self.entry()?, effort);
         self.llvm("function(sroa)")
     }
@@ -115,6 +113,14 @@ pub const SETTLE: SourcePass = Pass::required("settle", |source| {
     Ok(())
 });
 
+/// Promoted before it is inlined, a function's variables are not copied to each of its calls.
+pub const PROMOTE_VARIABLES: SourcePass =
+    Pass::required("promote-variables", |source| source.llvm("globaldce,function(sroa)"));
+
+/// SROA would drop the accesses that it sees to be out of bounds.
+pub const PROMOTE_SCALARS: SourcePass =
+    Pass::required("promote-scalars", |source| source.llvm("globaldce,function(mem2reg)"));
+
 pub const INLINE: SourcePass = Pass::required("inline", |source| source.inline(Effort::All));
 
 pub const INLINE_SMALL: SourcePass =
@@ -127,7 +133,6 @@ pub const INLINE_FOR_DEBUGGER: SourcePass = Pass::required("inline-for-debugger"
 
 pub const INLINE_FOR_CHECKS: SourcePass = Pass::required("inline-for-checks", |source| {
     checked::allow_inlining(&source.module);
-    source.llvm("globaldce,function(mem2reg)")?;
     inline::inline(&source.module, source.entry()?, Effort::All);
     checked::simplify(&source.module, source.entry()?)
 });
@@ -149,6 +154,7 @@ pub const TAG_ACCESSES: SourcePass = Pass::optional("tag-accesses", |source| {
     Ok(())
 });
 
+/// This comes before inlining, since LLVM simplifies what it copies.
 pub const WRAP_SIGNED: SourcePass = Pass::optional("wrap-signed", |source| {
     source.module.functions().into_iter().for_each(overflow::wrap_signed_arithmetic);
     Ok(())

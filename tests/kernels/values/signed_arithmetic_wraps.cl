@@ -7,3 +7,11 @@ kernel void k(global int *a, global int *b) {
     a[g] = (g + 1) * 1103515245 < 0 ? 1 : 2;
     b[g] = b[g] + 1 > b[g];
 }
+
+//: launch of_bytes 16
+//: uchar in[N] = 200
+//: int out[N] = 0x7fffffff -> 3
+kernel void of_bytes(global uchar *in, global int *out) {
+    int i = get_global_id(0), hash = in[i] * 16777619, x = out[i];
+    out[i] = (hash < 0) + 2 * (x + 1 < x);
+}

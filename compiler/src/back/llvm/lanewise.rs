@@ -49,7 +49,12 @@ fn select(values: &Values, inst: &Inst, strip: u32) -> Val {
 /// The strips of a pack of arithmetic.
 pub fn compute_pack(values: &Values, pack: &Pack) -> Parts {
     let function = values.plan.function;
-    let inst = &function[pack.leader];
+    // The members differ only in their operands, so one that may shift by too much speaks for all.
+    let may_exceed = |member: &&Value| {
+        matches!(function[**member].op, Op::Binary { op, .. } if op.shifts())
+            && !function.is_shift_amount(function[**member].args[1])
+    };
+    let inst = &function[*pack.members.iter().find(may_exceed).unwrap_or(&pack.leader)];
     let lists: Vec<Members> =
         (0..inst.args.len()).map(|index| operands(function, &pack.members, index)).collect();
     let strip = |strip: u32| {

@@ -1,4 +1,4 @@
-//! Makes signed arithmetic wrap, as it does in quick code, wherever a result could show it.
+//! Makes signed arithmetic wrap wherever a result could show it.
 //!
 //! OpenCL C leaves signed overflow undefined, yet hashes and random number generators rely on it.
 //! Only what computes indices and nothing else, and loop counters, keep LLVM's `nsw`: there it
@@ -8,7 +8,10 @@ use rustc_hash::FxHashSet;
 
 use crate::llvm::{Opcode, Val};
 
-/// Drops `nsw` in `function`, whose variables must be in SSA form.
+/// The largest step of a counter that is no index. Larger ones are for mixing bits.
+const LARGEST_STEP: u64 = 1 << 16;
+
+/// Drops `nsw` in `function`. Indices that pass through variables in memory lose it too.
 pub fn wrap_signed_arithmetic(function: Val) {
     let instructions = function.instructions();
     let is_address = |inst: &Val| inst.opcode() == Some(Opcode::LLVMGetElementPtr);
@@ -46,11 +49,15 @@ fn sources(users: impl Iterator<Item = Val>) -> FxHashSet<Val> {
     found
 }
 
-/// Whether `inst` adds to a phi that it feeds, by a constant or for an index.
+/// Whether `inst` adds to a phi that it feeds, for an index or by a small step towards a bound.
 fn steps_counter(inst: Val, indices: &FxHashSet<Val>) -> bool {
     let counter = inst.operand(0);
+    let is_small = |step: u64| u64::from((step as i32).unsigned_abs()) <= LARGEST_STEP;
+    let is_compared =
+        || [inst, counter].into_iter().flat_map(Val::users).any(|user| user.is(Opcode::LLVMICmp));
     matches!(inst.opcode(), Some(Opcode::LLVMAdd | Opcode::LLVMSub))
         && counter.opcode() == Some(Opcode::LLVMPHI)
         && counter.operands().contains(&inst)
-        && (inst.operand(1).is_constant() || indices.contains(&counter))
+        && (indices.contains(&counter)
+            || (inst.operand(1).constant_bits().is_some_and(is_small) && is_compared()))
 }

@@ -22,7 +22,8 @@ pub fn end_work_items(module: &Module) {
             let callee = inst.called_function();
             callee.inspect(|_| inst.remove_attribute(Place::Function, "noreturn"));
             let is_trap = callee.is_some_and(|callee| callee.name() == "llvm.trap");
-            let is_end = inst.opcode() == Some(Opcode::LLVMUnreachable) && !follows_cleanups(inst);
+            let is_end = inst.opcode() == Some(Opcode::LLVMUnreachable)
+                && !(function.subprogram().is_some() && follows_cleanups(inst));
             if is_trap || is_end {
                 builder.insert_before(inst);
                 builder.call(builder.void(), end, &[]);
@@ -35,7 +36,7 @@ pub fn end_work_items(module: &Module) {
 }
 
 /// Whether `unreachable` is only the default of the switches by which Clang leaves scopes. Those
-/// read a variable that is only ever set to the numbers of their cases.
+/// read a variable that is only ever set to constants, and their default alone has no source line.
 fn follows_cleanups(unreachable: Val) -> bool {
     let holds_cases = |variable: Val| {
         let sets_constant = |user: Val| match user.opcode() {

@@ -1,6 +1,6 @@
 ; Quick code keeps the calls of the large function. Checked code has them inlined.
 ; run: inline-small lift clean-up
-; run: inline-for-checks number-values lift clean-up
+; run: promote-scalars inline-for-checks number-values lift clean-up
 ; arguments: global
 define internal i32 @large(i32 %x0) {
   %x1 = mul i32 %x0, %x0
