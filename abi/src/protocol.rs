@@ -17,6 +17,7 @@ use crate::target::Target;
 
 /// What the driver asks of the compiler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "one request exists at a time")]
 pub enum Request {
     /// Runs a front end.
     Compile(CompileRequest),
@@ -198,6 +199,8 @@ pub struct Code {
     /// Whether it may use a pointer that is not derived from an argument or a variable, such as one
     /// that it loads. Accesses that checked code tells the driver of do not count.
     pub follows_pointers: bool,
+    /// Whether it is to run with denormal operands and results flushed to zero.
+    pub flushes_denormals: bool,
     /// Present if the request asked for them.
     pub listings: Option<Listings>,
 }

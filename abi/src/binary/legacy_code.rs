@@ -104,6 +104,7 @@ impl StoredEntry {
             stack: code.stack,
             item_cost: code.item_cost,
             has_loops: code.has_loops,
+            flushes_denormals: false,
             worth_fixing: code.worth_fixing,
         })
     }

@@ -41,6 +41,7 @@ pub(super) struct Entry {
     pub stack: u64,
     pub item_cost: u64,
     pub has_loops: bool,
+    pub flushes_denormals: bool,
     pub worth_fixing: Vec<u32>,
 }
 
@@ -80,6 +81,7 @@ impl Entry {
             stack: code.memory.stack,
             item_cost: code.item_cost,
             has_loops: code.has_loops,
+            flushes_denormals: code.flushes_denormals,
             worth_fixing: code.worth_fixing.clone(),
         };
         (entry.assumptions() == *specialization).then_some(entry)
@@ -116,6 +118,7 @@ impl Entry {
                 has_loops: self.has_loops,
                 worth_fixing: self.worth_fixing,
                 follows_pointers: true,
+                flushes_denormals: self.flushes_denormals,
                 listings: None,
             },
         })

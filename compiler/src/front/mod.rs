@@ -9,6 +9,7 @@ mod bitcode;
 pub(crate) mod builtins;
 mod call_graph;
 mod clang;
+pub(crate) mod denormals;
 mod executable;
 mod globals;
 mod ignored;
@@ -81,6 +82,7 @@ pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
     };
     tidy::tidy(&unit.module)?;
     builtins::relax_math(&unit.module, &request.options);
+    denormals::mark_kernels(&unit.module, &request.options);
     unit.finish(request.executable)
 }
 
@@ -88,5 +90,6 @@ pub fn compile(request: &CompileRequest) -> Result<protocol::Module, Failure> {
 pub fn link(request: &LinkRequest) -> Result<protocol::Module, Failure> {
     let context = Context::create();
     let module = bitcode::link(&context, request.modules.iter().map(|ir| ir.as_slice()))?;
+    denormals::mark_kernels(&module, &request.options);
     TranslationUnit::new(module).finish(request.executable)
 }

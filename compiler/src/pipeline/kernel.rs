@@ -78,7 +78,12 @@ impl<'a> Kernel<'a> {
         look(&Plan::new(function, &Graph::of(function), self.choice.packet, &self.cpu))
     }
 
-    pub fn describe(self, object: Object, listings: Option<Listings>) -> Code {
+    pub fn describe(
+        self,
+        object: Object,
+        flushes_denormals: bool,
+        listings: Option<Listings>,
+    ) -> Code {
         let Summary { memory, item_cost, has_loops, worth_fixing, follows_pointers } = self.summary;
         Code {
             object: object.bytes.into(),
@@ -90,6 +95,7 @@ impl<'a> Kernel<'a> {
             has_loops,
             worth_fixing,
             follows_pointers,
+            flushes_denormals,
             listings,
         }
     }

@@ -14,7 +14,7 @@ mod tiers;
 use ferrocl_abi::protocol::{Code, GenerateRequest, Listings, Remark, RemarkKind, Tier};
 
 use crate::back::{Object, cranelift, lld};
-use crate::front::{self, lift};
+use crate::front::{self, denormals, lift};
 use crate::ir::{Location, SourceLine};
 use crate::llvm::Context;
 use crate::{Failure, debug};
@@ -39,6 +39,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         listings.scalar_ir = source.module.to_string();
     }
 
+    let flushes_denormals = denormals::are_flushed(source.entry()?);
     let mut kernel = runner.step("lift", || {
         let (entry, debug) = (source.entry()?, source.debug.take());
         let (program, debug) = lift::lift(&source.module, entry, debug, &request.kernel)?;
@@ -65,7 +66,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         passes: runner.reports,
         ..listings
     });
-    Ok(kernel.describe(linked, listings))
+    Ok(kernel.describe(linked, flushes_denormals, listings))
 }
 
 fn select(request: &GenerateRequest, source: &Source) -> &'static Passes {

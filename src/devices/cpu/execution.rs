@@ -12,6 +12,7 @@ use ferrocl_abi::frame::{BLOCK_MARGIN, Entry, Frame, HostCall};
 use ferrocl_abi::protocol::Code;
 
 use super::allocation::{Allocation, OutOfMemory};
+use super::float_environment::FlushedDenormals;
 use super::geometry::{self, Grid};
 use super::guard;
 use super::library::Library;
@@ -70,6 +71,7 @@ pub struct Call {
 pub struct Executor<'a> {
     frame: Frame,
     entry: Entry,
+    flushes_denormals: bool,
     scratch: Scratch,
     call: &'a Call,
     code: PhantomData<&'a LoadedCode>,
@@ -96,6 +98,7 @@ impl<'a> Executor<'a> {
             scratch: Scratch::for_frame(&frame)?,
             frame,
             entry: code.library.entry(),
+            flushes_denormals: code.facts.flushes_denormals,
             call,
             code: PhantomData,
         })
@@ -126,6 +129,7 @@ impl<'a> Executor<'a> {
         assert!(
             groups.start < groups.end && groups.end <= geometry::volume(self.frame.group_count)
         );
+        let _floats = self.flushes_denormals.then(FlushedDenormals::enter);
         if !self.call.zeroes_local {
             return self.enter(groups);
         }

@@ -43,6 +43,24 @@ impl Drop for DefaultFloats {
     }
 }
 
+/// While this lives the thread flushes denormal operands and results to zero, for a kernel that allows it.
+pub struct FlushedDenormals(State);
+
+impl FlushedDenormals {
+    /// Sets the default modes, but for flushing.
+    pub fn enter() -> Self {
+        let saved = State::read();
+        State::FLUSHING.write();
+        Self(saved)
+    }
+}
+
+impl Drop for FlushedDenormals {
+    fn drop(&mut self) {
+        self.0.write();
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 struct State {
     mxcsr: u32,
@@ -53,6 +71,8 @@ struct State {
 #[cfg(target_arch = "x86_64")]
 impl State {
     const DEFAULT: Self = Self { mxcsr: 0x1f80, x87_control: 0x37f };
+    /// With the bits FTZ and DAZ.
+    const FLUSHING: Self = Self { mxcsr: 0x9fc0, ..Self::DEFAULT };
     const EXCEPTION_FLAGS: u32 = 0x3f;
 
     #[inline]
@@ -109,6 +129,8 @@ struct State {
 #[cfg(target_arch = "aarch64")]
 impl State {
     const DEFAULT: Self = Self { control: 0, status: 0 };
+    /// With the bit FZ.
+    const FLUSHING: Self = Self { control: 1 << 24, status: 0 };
 
     fn has_default_modes(&self) -> bool {
         self.control == Self::DEFAULT.control

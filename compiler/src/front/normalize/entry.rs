@@ -8,6 +8,7 @@ use ferrocl_abi::signature::ArgumentKind;
 use ferrocl_abi::specialization::Fixed;
 
 use crate::Failure;
+use crate::front::denormals;
 use crate::llvm::{Builder, Module, Place, Val};
 
 /// The name of the function that stands for the kernel.
@@ -22,6 +23,9 @@ pub fn wrap(module: &Module, kernel: Val, request: &GenerateRequest) -> Result<(
 
     let builder = Builder::new(module);
     let entry = builder.add_function(NAME, kernel.global_type());
+    if denormals::are_flushed(kernel) {
+        denormals::mark(entry);
+    }
     builder.start(entry);
     let mut passed = entry.parameters();
     for (index, (argument, value)) in signature.arguments.iter().zip(&mut passed).enumerate() {

@@ -1,6 +1,6 @@
 /* Runs compiled kernels on memory that another process has laid out.
  *
- *     launcher IMAGE ADDRESS [OBJECT SYMBOL FRAME LOCAL PRIVATE GROUPS]...
+ *     launcher IMAGE ADDRESS [OBJECT SYMBOL FRAME LOCAL PRIVATE GROUPS FLUSHES]...
  *
  * IMAGE is a file to be mapped at ADDRESS, and the kernels' results stay in it.
  */
@@ -25,13 +25,15 @@ int main(int count, char **words)
         fprintf(stderr, "cannot map %s at %p\n", words[1], address);
         return 1;
     }
-    for (char **call = words + 3; call < words + count; call += 6) {
+    for (char **call = words + 3; call < words + count; call += 7) {
         void *object = dlopen(call[0], RTLD_NOW);
         entry *kernel = object ? (entry *)dlsym(object, call[1]) : NULL;
         if (!kernel) {
             fprintf(stderr, "%s\n", dlerror());
             return 1;
         }
+        /* The bit FZ flushes denormals. */
+        __asm__ volatile("msr fpcr, %0" : : "r"(number(call[6]) << 24));
         kernel(number(call[2]), number(call[3]), number(call[4]), 0, number(call[5]));
     }
     return 0;

@@ -130,6 +130,7 @@ impl Machine {
             let call = image.add_launch(launch, kernel, code.memory, globals)?;
             command.arg(object).arg(format!("{ENTRY_PREFIX}{}", kernel.name));
             command.args(call.map(|number| number.to_string()));
+            command.arg(u8::from(code.flushes_denormals).to_string());
         }
 
         let file = self.folder.path().join("image");
