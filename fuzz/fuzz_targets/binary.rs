@@ -1,3 +1,5 @@
+//! Program binaries.
+
 #![no_main]
 
 use ferrocl_abi::binary::{Binary, seal};

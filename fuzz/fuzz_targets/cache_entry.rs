@@ -1,3 +1,5 @@
+//! Entries of the kernel cache.
+
 #![no_main]
 
 use ferrocl::jit::cache::{decode_entry, encode_entry};

@@ -1,3 +1,5 @@
+//! Build options.
+
 #![no_main]
 
 use ferrocl_abi::options::BuildOptions;

@@ -1,3 +1,5 @@
+//! The formats of OpenCL C's `printf`.
+
 #![no_main]
 
 use ferrocl::runtime::printf::{Argument, format};

@@ -1,3 +1,5 @@
+//! The driver's search of SPIR-V for specialization constants.
+
 #![no_main]
 
 use ferrocl::runtime::objects::program::spirv::specialization_constants;

@@ -82,8 +82,8 @@ impl Config {
             CL_INVALID_OPERATION,
             "work_dim is {given}, the command was recorded with {dimensions}"
         );
-        // SAFETY: each list of sizes has an element for each of the command's dimensions.
         let read = |list: In<usize>, unused| {
+            // SAFETY: each list of sizes has an element for each of the command's dimensions.
             sizes(unsafe { list.as_slice_of(dimensions as usize) }, unused)
         };
         let new = Range {

@@ -33,7 +33,9 @@ pub struct Reference {
 
 /// By the address of each kernel's code. The weak pointer keeps that address from being reused.
 #[derive(Default)]
-pub struct References(Mutex<HashMap<usize, (Weak<KernelCode>, Arc<Reference>)>>);
+pub struct References(Mutex<HashMap<usize, Known>>);
+
+type Known = (Weak<KernelCode>, Arc<Reference>);
 
 impl References {
     pub fn of(&self, kernel: &Arc<KernelCode>) -> Arc<Reference> {

@@ -1,3 +1,5 @@
+//! Runs the written kernels, and a sample of random ones.
+
 fn kernel_tester(arguments: &[&str]) {
     let cache = tempfile::tempdir().unwrap();
     let mut command =

@@ -41,10 +41,12 @@ pub struct Rerun {
 }
 
 impl Rerun {
+    /// Children that share a new, empty cache.
     pub fn new() -> Self {
         Self { cache: TempDir::with_prefix("ferrocl-test-").expect("a temporary folder") }
     }
 
+    /// The folder of that cache.
     pub fn cache(&self) -> &Path {
         self.cache.path()
     }

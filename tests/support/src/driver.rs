@@ -62,6 +62,7 @@ pub fn platform() -> Platform {
     platforms[0]
 }
 
+/// The driver's one device.
 pub fn device() -> Device {
     Device::new(platform().get_devices(CL_DEVICE_TYPE_ALL).expect("the driver has a device")[0])
 }

@@ -12,12 +12,16 @@ use opencl3::types::CL_BLOCKING;
 
 /// Every method panics on an OpenCL error.
 pub struct Session {
+    /// The driver's device.
     pub device: Device,
+    /// A context with that device.
     pub context: Context,
+    /// A queue in that context.
     pub queue: CommandQueue,
 }
 
 impl Session {
+    /// Makes the context and the queue.
     pub fn new() -> Self {
         let device = crate::device();
         let context = Context::from_device(&device).expect("a context");
@@ -30,6 +34,7 @@ impl Session {
         Program::create_and_build_from_source(&self.context, source, options)
     }
 
+    /// Builds OpenCL C.
     #[track_caller]
     pub fn build(&self, source: &str, options: &str) -> Program {
         self.try_build(source, options).unwrap_or_else(|log| panic!("{log}"))
@@ -43,6 +48,7 @@ impl Session {
         kernels.remove(0)
     }
 
+    /// A buffer with a copy of `data`.
     #[track_caller]
     pub fn buffer<T: Copy>(&self, data: &[T]) -> Buffer<T> {
         let host = data.as_ptr().cast_mut().cast();
@@ -51,6 +57,7 @@ impl Session {
             .expect("a buffer")
     }
 
+    /// All that `buffer` holds.
     #[track_caller]
     pub fn read<T: Copy + Default>(&self, buffer: &Buffer<T>) -> Vec<T> {
         let mut data = vec![T::default(); buffer.size().expect("a size") / size_of::<T>()];
@@ -72,6 +79,7 @@ impl Session {
         self.try_launch(kernel, arguments, global, local, None).expect("a launch");
     }
 
+    /// Launches a kernel, and returns an error rather than panicking.
     pub fn try_launch(
         &self,
         kernel: &Kernel,
@@ -107,6 +115,7 @@ impl Default for Session {
 
 /// Something to pass to a kernel: a `Buffer`, a [`Value`] or [`Local`] memory.
 pub trait Argument {
+    /// Sets it as the kernel's argument `index`.
     fn set(&self, kernel: &Kernel, index: u32) -> opencl3::Result<()>;
 }
 

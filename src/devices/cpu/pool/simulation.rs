@@ -72,11 +72,11 @@ fn simulate(
     let mut ran_on = vec![None; count as usize];
     let (mut nanoseconds, mut thefts) = (0, HashMap::new());
     while let Some(Reverse((mut now, cpu))) = events.pop() {
-        if !threads.contains_key(&cpu) {
+        if let std::collections::hash_map::Entry::Vacant(place) = threads.entry(cpu) {
             let is_leader = cpu == leader;
             let chunks =
                 if is_leader { segments.for_leader() } else { segments.for_member(&locality, cpu) };
-            threads.insert(cpu, (chunks, None));
+            place.insert((chunks, None));
             let vacant = cpus.len() - threads.len();
             for _ in 0..wake_ups(vacant, vacant - absent.len(), absent.len()) {
                 now += WAKE_CALL;
@@ -118,7 +118,7 @@ fn a_chunk_stays_on_its_node_and_with_its_cache_from_job_to_job() {
 #[test]
 fn uneven_chunks_are_stolen_within_a_node_and_from_many_segments() {
     let cpus = two_sockets();
-    let cost = |chunk: u64| if chunk / 32 % 4 == 0 { 32_000 } else { 4_000 };
+    let cost = |chunk: u64| if (chunk / 32).is_multiple_of(4) { 32_000 } else { 4_000 };
     let runs = [1, 2].map(|seed| simulate(&cpus, 128 * 32, cost, false, seed));
     assert!(moved(&cpus, &runs, |cpu| cpu.node) <= 5);
     let ideal = (0..128 * 32).map(cost).sum::<u64>() / 128;

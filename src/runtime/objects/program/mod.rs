@@ -19,53 +19,82 @@ use crate::object::{Object, Ref};
 use crate::sync::lock;
 use crate::tools;
 
+/// What a program was created from.
 pub enum Origin {
+    /// OpenCL C.
     Source(Vec<u8>),
-    Spirv { module: Vec<u8>, constants: Mutex<BTreeMap<u32, Vec<u8>>> },
+    /// A SPIR-V module.
+    Spirv {
+        /// Its bytes.
+        module: Vec<u8>,
+        /// The specialization constants that have been set, by their ids.
+        constants: Mutex<BTreeMap<u32, Vec<u8>>>,
+    },
+    /// A binary for each device.
     Binary,
+    /// Other programs.
     Link,
 }
 
+/// How a build stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
+    /// None has been started.
     #[default]
     None,
+    /// It is running.
     InProgress,
+    /// It has ended with an error.
     Failed,
+    /// It has given a product.
     Succeeded,
 }
 
 /// The latest build for one device.
 #[derive(Clone, Default)]
 pub struct Build {
+    /// How it stands.
     pub status: Status,
     /// As the application gave them.
     pub options: Vec<u8>,
+    /// What the compiler had to say.
     pub log: String,
+    /// What it gave, or what the program's binary holds.
     pub product: Option<Arc<Product>>,
 }
 
 /// What a build gives, or a binary holds.
 pub struct Product {
+    /// Its neutral IR.
     pub ir: Arc<Ir>,
+    /// What it can be used for.
     pub kind: ProductKind,
     binary: OnceLock<Vec<u8>>,
 }
 
+/// What a product can be used for.
 pub enum ProductKind {
+    /// It can be linked.
     Object,
+    /// It is several objects, and can be linked.
     Library,
+    /// Its kernels can run.
     Executable(Executable),
 }
 
+/// Why a program was not built.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum BuildError {
+    /// Another build has not ended.
     #[error("the program is being built already")]
     InProgress,
+    /// So many of its kernels are alive.
     #[error("{0} kernels of the program have not been released")]
     HasKernels(usize),
+    /// The driver is installed alone.
     #[error("ferrocl-compiler is not installed")]
     NoCompiler,
+    /// The compiler refused it.
     #[error("{}", .0.log.trim_end())]
     Failed(#[from] BuildFailure),
 }
@@ -73,9 +102,13 @@ pub enum BuildError {
 /// A product, with the log of its making.
 type Built = Result<(Arc<Product>, String), BuildFailure>;
 
+/// A program object.
 pub struct Program {
+    /// The context that it belongs to.
     pub context: Ref<Context>,
+    /// The devices that it can be built for.
     pub devices: Vec<Ref<Device>>,
+    /// What it was created from.
     pub origin: Origin,
     /// One for each device.
     builds: Mutex<Vec<Build>>,
@@ -125,6 +158,7 @@ impl Product {
         })
     }
 
+    /// The product as an executable, if it is one.
     pub fn executable(&self) -> Option<&Executable> {
         match &self.kind {
             ProductKind::Executable(executable) => Some(executable),
@@ -134,17 +168,20 @@ impl Product {
 }
 
 impl Build {
+    /// The executable, if the build has succeeded and gave one.
     pub fn executable(&self) -> Option<&Executable> {
         self.product.as_ref().filter(|_| self.status == Status::Succeeded)?.executable()
     }
 }
 
 impl Program {
+    /// A program that has not been built.
     pub fn new(context: Ref<Context>, devices: Vec<Ref<Device>>, origin: Origin) -> Ref<Self> {
         let builds = Mutex::new(vec![Build::default(); devices.len()]);
         Object::new(Self { context, devices, origin, builds, attached: Arc::default() })
     }
 
+    /// A program with one product for each device.
     pub fn from_binaries(
         context: Ref<Context>,
         devices: Vec<Ref<Device>>,
