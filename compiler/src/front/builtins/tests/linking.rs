@@ -64,7 +64,7 @@ fn printf_becomes_a_host_call() {
     let context = Context::create();
     let source = r#"int f(float3 v, global int *p) { return printf("%v3hlf %s %p", v, "a", p); }"#;
     let module = linked(&context, source);
-    assert_eq!(undefined_symbols(&module), ["__ferrocl_host_call"]);
+    assert_eq!(undefined_symbols(&module), ["__ferrocl_host_function", "__ferrocl_host"]);
     let bytes = 8 + 4 + (3 + 12) + (3 + 8) + (3 + 8);
     assert!(module.to_string().contains(&format!("alloca [{bytes} x i8]")));
 }
