@@ -75,11 +75,16 @@ impl AccessPlan {
         let address = plan.function[bundle.leader].args[0];
         let stride = plan.shapes[address].stride;
         let scattered = planner.scattered(plan.shapes[address].known());
-        let dense = |stride: i64| {
-            planner.dense(stride).filter(|&method| {
-                block.is_compact || planner.cycles(method) <= planner.cycles(scattered)
-            })
+        // A vector access that skips elements may cost more than one access for each lane.
+        let pays = |&method: &Method| match method {
+            Method::Vector { period, .. }
+                if i64::from(period) > planner.span && !block.is_compact =>
+            {
+                planner.cycles(method) <= planner.cycles(scattered)
+            }
+            _ => true,
         };
+        let dense = |stride: i64| planner.dense(stride).filter(pays);
         let (guess, method) = match stride {
             Stride::Known(stride) => (None, dense(stride).unwrap_or(scattered)),
             Stride::Likely(stride) if !block.is_cold => {
@@ -173,13 +178,15 @@ impl<'a> Planner<'a> {
         let reach = |lanes: u32| stride.unsigned_abs() * u64::from(lanes);
         let near_active_lane = shape.known().is_some() && (packet.rows == 1 || !shape.rows_differ);
         let is_plain = stride == self.size;
+        // Longer records fill registers by themselves, and spreading the mask would only add shuffles.
+        let is_short_load = !self.is_store && stride <= PIECE / 2;
         if !self.masked {
             Some(Masking::None)
         } else if self.is_owned && reach(packet.width) <= SINK_BYTES {
             let in_margin = near_active_lane && reach(packet.columns()) <= BLOCK_MARGIN as u64;
             Some(if in_margin { Masking::Margin } else { Masking::Sink })
         } else if cpu.has_mask_registers()
-            || ((is_plain || !self.is_store) && cpu.has_masked_access(self.size as u32))
+            || ((is_plain || is_short_load) && cpu.has_masked_access(self.size as u32))
         {
             Some(Masking::Instruction)
         } else {
