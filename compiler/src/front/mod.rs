@@ -1,6 +1,6 @@
 //! From OpenCL C or SPIR-V to neutral IR, which `ARCHITECTURE.md` defines.
 //!
-//! Each front end gives a translation unit. Those link into larger ones, and [`executable`] closes
+//! Each front end gives a translation unit. Those link into larger ones, and `executable` closes
 //! one: it checks what the kernels reach, places the program-scope variables and describes the
 //! kernels.
 

@@ -1,6 +1,6 @@
 //! Command buffers: commands that are checked and planned once, and enqueued many times.
 //!
-//! An enqueue takes the [`Recording`] as it is then, so a buffer can be updated, enqueued again or
+//! An enqueue takes the `Recording` as it is then, so a buffer can be updated, enqueued again or
 //! released while earlier enqueues of it are under way.
 
 mod order;

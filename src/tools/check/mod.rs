@@ -1,6 +1,6 @@
 //! Runs checked code, and reports the faults that it finds.
 //!
-//! The code tests bounds by itself. It tells a [`Watcher`] of each failure, of each access to local
+//! The code tests bounds by itself. It tells a `Watcher` of each failure, of each access to local
 //! memory and of each barrier.
 
 mod barriers;

@@ -25,7 +25,7 @@ pub fn step() -> Option<String> {
 
 /// Child processes of one test that share a cache folder, which starts empty.
 ///
-/// ```ignore
+/// ```text
 /// match step().as_deref() {
 ///     None => {
 ///         let children = Rerun::new();

@@ -77,7 +77,7 @@ fn watches() -> &'static Mutex<Vec<Watch>> {
     WATCHES.get_or_init(Mutex::default)
 }
 
-/// Whether kernel code must be called through [`run`].
+/// Whether kernel code must be called through `run`.
 #[inline]
 pub fn is_on() -> bool {
     IS_ON.load(Relaxed)
