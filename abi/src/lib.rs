@@ -6,6 +6,7 @@ pub mod cpus;
 pub mod frame;
 pub mod greeting;
 pub mod options;
+pub mod pipe;
 pub mod protocol;
 pub mod signature;
 pub mod specialization;

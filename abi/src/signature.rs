@@ -100,6 +100,11 @@ pub enum ArgumentKind {
     Image(ImageKind, ImageAccess),
     /// The `CLK_` bits of an OpenCL C sampler literal, as a `u64`.
     Sampler,
+    /// The address of a [`crate::pipe::Header`].
+    Pipe {
+        /// Whether the pipe is `write_only`, and not `read_only`.
+        writes: bool,
+    },
 }
 
 /// The type of an image argument. Depth images count as those of their shape.

@@ -40,6 +40,7 @@ const CORE: &[Capability] = &[
     Kernel,
     Linkage,
     LiteralSampler,
+    Pipes,
     Sampled1D,
     SampledBuffer,
     SubgroupDispatch,

@@ -4,6 +4,7 @@
 #pragma once
 
 typedef private struct ocl_event *Event;
+typedef private struct ocl_reserveid *Reservation;
 /* Its integer value is its `CLK_` bits. */
 typedef constant struct ocl_sampler *Sampler;
 

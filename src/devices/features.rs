@@ -133,6 +133,7 @@ pub const CAPABILITIES: &[Capability] = &[
     feature("__opencl_c_kernel_clock_scope_device"),
     feature("__opencl_c_kernel_clock_scope_sub_group"),
     feature("__opencl_c_kernel_clock_scope_work_group"),
+    feature("__opencl_c_pipes"),
     feature("__opencl_c_program_scope_global_variables"),
     feature("__opencl_c_read_write_images"),
     feature("__opencl_c_subgroups"),

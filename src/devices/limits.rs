@@ -21,6 +21,13 @@ pub const GLOBAL_VARIABLE_BYTES: usize = 64 << 20;
 /// The alignment of buffers and sub-buffer origins: the size of a `long16`.
 pub const BUFFER_ALIGNMENT: usize = 128;
 
+/// The pipe arguments of a kernel.
+pub const PIPE_ARGUMENTS: u32 = 32;
+/// The open reservations of a work-item in one pipe.
+pub const PIPE_RESERVATIONS: u32 = 1024;
+/// The size of a pipe's packet.
+pub const PIPE_PACKET_BYTES: u32 = 16 << 10;
+
 /// The image arguments of a kernel, for each kind of access.
 pub const IMAGE_ARGUMENTS: u32 = 128;
 /// The sampler arguments of a kernel.

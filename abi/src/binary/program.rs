@@ -69,6 +69,7 @@ enum StoredKind {
     Local,
     Image { kind: u32, access: u32 },
     Sampler,
+    Pipe { writes: bool },
 }
 
 pub(super) fn encode(contents: &Contents, ir: &[u8]) -> Vec<u8> {
@@ -148,6 +149,7 @@ impl StoredArgument {
                 access: place_in(&IMAGE_ACCESSES, &access),
             },
             ArgumentKind::Sampler => StoredKind::Sampler,
+            ArgumentKind::Pipe { writes } => StoredKind::Pipe { writes },
         };
         Self {
             kind,
@@ -172,6 +174,7 @@ impl StoredArgument {
                 *IMAGE_ACCESSES.get(access as usize)?,
             ),
             StoredKind::Sampler => ArgumentKind::Sampler,
+            StoredKind::Pipe { writes } => ArgumentKind::Pipe { writes },
         };
         Some(Argument {
             kind,

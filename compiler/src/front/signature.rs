@@ -122,7 +122,10 @@ impl Kernel {
         for (index, (name, type_name)) in names.into_iter().zip(types).enumerate() {
             let has = |qualifier| qualifiers[index].split(' ').any(|given| given == qualifier);
             let space = spaces.get(index).copied().unwrap_or_default();
-            let kind = kind(&base_types[index], &accesses[index], space).filter(|_| !has("pipe"));
+            let kind = match has("pipe") {
+                true => Some(ArgumentKind::Pipe { writes: accesses[index] == "write_only" }),
+                false => kind(&base_types[index], &accesses[index], space),
+            };
             let Some(kind) = kind else {
                 return Err(self.refusal(&format!("has '{name}', whose type is not supported")));
             };

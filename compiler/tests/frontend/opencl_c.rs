@@ -53,8 +53,6 @@ fn faults_are_named_with_their_line() {
     for (source, expected) in cases {
         assert_refused(&request(source, ""), expected);
     }
-    let pipe = request("kernel void k(read_only pipe int p) {}", "-cl-std=CL2.0");
-    assert_refused(&pipe, "kernel 'k' has 'p', whose type is not supported");
 }
 
 #[test]
@@ -110,7 +108,7 @@ fn macros_follow_the_version_and_the_device() {
         ("-cl-std=CL2.0", "__OPENCL_C_VERSION__ == 200"),
         (
             "-cl-std=CL3.0",
-            "__OPENCL_C_VERSION__ == 300 && __opencl_c_subgroups && !defined __opencl_c_pipes",
+            "__OPENCL_C_VERSION__ == 300 && __opencl_c_subgroups && __opencl_c_pipes",
         ),
         ("-cl-std=CL3.1", "__OPENCL_C_VERSION__ == CL_VERSION_3_1 && __OPENCL_VERSION__ == 310"),
         ("-cl-std=CLC++", "__OPENCL_CPP_VERSION__ == 100"),

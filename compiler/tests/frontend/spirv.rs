@@ -70,7 +70,7 @@ fn a_module_gives_its_signature_in_either_byte_order() {
 fn the_log_names_the_instruction() {
     let sum = "%sum = OpIAdd %int %one %one";
     let cases = [
-        ("OpCapability Addresses", "OpCapability Pipes", "the device lacks the capability Pipes"),
+        ("OpCapability Addresses", "OpCapability Matrix", "the device lacks the capability Matrix"),
         ("Physical64", "Physical32", "OpMemoryModel Physical32 OpenCL': the device needs"),
         (
             "OpTypeInt 32 0",
@@ -99,12 +99,12 @@ fn the_log_names_the_instruction() {
 
 #[test]
 fn the_log_names_all_that_is_missing() {
-    let start = r#"OpCapability Pipes OpCapability !9999 %glsl = OpExtInstImport "GLSL.std.450"
+    let start = r#"OpCapability Matrix OpCapability !9999 %glsl = OpExtInstImport "GLSL.std.450"
         OpDecorate %f LinkageAttributes "elsewhere" Import OpExecutionMode %main Finalizer"#;
     let uses = "%root = OpExtInst %float %glsl Sqrt %half %call = OpFunctionCall %void %f %out";
     let module = MODULE.replace("OpCapability Addresses", start).replace("OpLine %file 7 1", uses);
     let log = front::compile(&request(assemble(&module))).unwrap_err().0;
-    for name in ["capability Pipes", "capability 9999", "Finalizer", "GLSL.std.450", "'elsewhere'"]
+    for name in ["capability Matrix", "capability 9999", "Finalizer", "GLSL.std.450", "'elsewhere'"]
     {
         assert!(log.contains(name), "no {name} in {log}");
     }

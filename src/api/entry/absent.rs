@@ -1,32 +1,9 @@
-//! Pipes, device-side queues and the extensions that have a slot but are not offered.
+//! Device-side queues and the extensions that have a slot but are not offered.
 
 use std::ffi::c_void;
 
 use super::prelude::*;
 use crate::api::ffi::shim;
-
-#[entry_point(clCreatePipe)]
-fn create_pipe(
-    context: Handle<Context>,
-    _flags: cl_mem_flags,
-    _pipe_packet_size: cl_uint,
-    _pipe_max_packets: cl_uint,
-    _properties: Properties<cl_pipe_properties>,
-) -> Result<Ref<Memory>> {
-    context.get()?;
-    bail!(CL_INVALID_OPERATION, "the device has no pipes")
-}
-
-#[entry_point(clGetPipeInfo)]
-fn get_pipe_info(
-    pipe: Handle<Memory>,
-    _param_name: cl_pipe_info,
-    _param_value_size: usize,
-    #[length(_param_value_size)] _param_value: OutSlice<u8>,
-    _param_value_size_ret: Out<usize>,
-) -> Result<()> {
-    bail!(CL_INVALID_MEM_OBJECT, "{pipe:?} is not a pipe: the device has none")
-}
 
 #[entry_point(clSetDefaultDeviceCommandQueue)]
 fn set_default_device_command_queue(

@@ -10,6 +10,7 @@ use crate::runtime::transfer::{self, Block, Shape};
 pub fn buffer(handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
     let memory = handle.get()?;
     ensure!(memory.image.is_none(), CL_INVALID_MEM_OBJECT, "{handle:?} is an image, not a buffer");
+    ensure!(memory.pipe().is_none(), CL_INVALID_MEM_OBJECT, "{handle:?} is a pipe, not a buffer");
     Ok(memory)
 }
 

@@ -179,18 +179,18 @@ fn execution(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option
             .value::<cl_command_queue_properties>(
             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE,
         ),
-        // There is no device-side enqueue, and there are no pipes.
+        // There is no device-side enqueue.
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
             reply.value::<cl_bitfield>(0)
         }
-        CL_DEVICE_PIPE_SUPPORT => reply.boolean(false),
+        CL_DEVICE_PIPE_SUPPORT => reply.boolean(true),
+        CL_DEVICE_MAX_PIPE_ARGS => reply.value::<cl_uint>(limits::PIPE_ARGUMENTS),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value::<cl_uint>(limits::PIPE_RESERVATIONS),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value::<cl_uint>(limits::PIPE_PACKET_BYTES),
         CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value::<cl_uint>(0),
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => reply.value::<cl_uint>(0),
         _ => return None,
     })
 }

@@ -55,7 +55,7 @@ pub fn image(memory: &Memory) -> Result<&Image> {
     memory
         .image
         .as_ref()
-        .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer is given for an image"))
+        .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer or a pipe is given for an image"))
 }
 
 /// Kernels can read and write each of these.
@@ -114,6 +114,7 @@ fn view_layout(
     packed: Layout,
 ) -> Result<Layout> {
     const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
+    ensure!(parent.pipe().is_none(), CODE, "an image cannot be made from a pipe");
     let Some(original) = &parent.image else {
         let layout = match packed.kind {
             Image1dBuffer => packed,

@@ -141,10 +141,14 @@ pub fn set_value_argument(
                 check_context(&kernel.program.context, &sampler.context, "the sampler")?;
                 set(Value::Sampler(sampler.bits()));
             }
-            ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) => {
-                // SAFETY: the value of a buffer or image argument is a handle.
+            ArgumentKind::Global
+            | ArgumentKind::Constant
+            | ArgumentKind::Image(..)
+            | ArgumentKind::Pipe { .. } => {
+                // SAFETY: the value of a buffer, image or pipe argument is a handle.
                 let handle = unsafe { arg_value.read_as() }.unwrap_or(Handle::<Memory>::NULL);
-                if handle.is_null() && !matches!(kind, ArgumentKind::Image(..)) {
+                if handle.is_null() && matches!(kind, ArgumentKind::Global | ArgumentKind::Constant)
+                {
                     set(Value::Address(0));
                 } else {
                     let memory = handle.get()?;
@@ -159,6 +163,13 @@ pub fn set_value_argument(
 }
 
 fn check_memory(argument: &Argument, memory: &Memory) -> Result<()> {
+    let is_pipe = matches!(argument.kind, ArgumentKind::Pipe { .. });
+    let article = if is_pipe { "no" } else { "a" };
+    ensure!(
+        memory.pipe().is_some() == is_pipe,
+        CL_INVALID_MEM_OBJECT,
+        "the object is {article} pipe"
+    );
     let (wanted, access) = match argument.kind {
         ArgumentKind::Image(kind, access) => (Some(kind), Some(access)),
         _ => (None, None),

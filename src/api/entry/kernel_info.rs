@@ -60,7 +60,9 @@ fn get_kernel_arg_info(
     match param_name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => {
             reply.value::<cl_kernel_arg_address_qualifier>(match argument.kind {
-                ArgumentKind::Global | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ArgumentKind::Global | ArgumentKind::Image(..) | ArgumentKind::Pipe { .. } => {
+                    CL_KERNEL_ARG_ADDRESS_GLOBAL
+                }
                 ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
                 ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
                 ArgumentKind::Value | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
@@ -71,6 +73,8 @@ fn get_kernel_arg_info(
                 ArgumentKind::Image(_, ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
                 ArgumentKind::Image(_, ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
                 ArgumentKind::Image(_, ImageAccess::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+                ArgumentKind::Pipe { writes: false } => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+                ArgumentKind::Pipe { writes: true } => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
                 _ => CL_KERNEL_ARG_ACCESS_NONE,
             })
         }
@@ -80,7 +84,11 @@ fn get_kernel_arg_info(
             reply.value::<cl_bitfield>(
                 bit(argument.is_const, CL_KERNEL_ARG_TYPE_CONST)
                     | bit(argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT)
-                    | bit(argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                    | bit(argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE)
+                    | bit(
+                        matches!(argument.kind, ArgumentKind::Pipe { .. }),
+                        CL_KERNEL_ARG_TYPE_PIPE,
+                    ),
             )
         }
         CL_KERNEL_ARG_TYPE_NAME => reply.string(&argument.type_name),

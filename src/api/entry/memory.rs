@@ -1,4 +1,4 @@
-//! What buffers and images have in common.
+//! What buffers, images and pipes have in common.
 
 use super::enqueue::Submission;
 use super::image::object_type;
@@ -66,6 +66,9 @@ fn get_mem_object_info(
     let reply = Reply::new(param_value, param_value_size_ret);
     let host_address = memory.uses_host_memory().then_some(memory.address);
     match param_name {
+        CL_MEM_TYPE if memory.pipe().is_some() => {
+            reply.value::<cl_mem_object_type>(CL_MEM_OBJECT_PIPE)
+        }
         CL_MEM_TYPE => reply.value::<cl_mem_object_type>(
             memory.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |image| object_type(image.kind)),
         ),

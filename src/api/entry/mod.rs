@@ -19,6 +19,7 @@ pub mod memory;
 pub mod memory_flags;
 pub mod mutable_dispatch;
 pub mod native_kernel;
+pub mod pipe;
 pub mod platform;
 pub mod prelude;
 pub mod program;

@@ -29,6 +29,7 @@ use crate::api::entry::launch::*;
 use crate::api::entry::memory::*;
 use crate::api::entry::mutable_dispatch::*;
 use crate::api::entry::native_kernel::*;
+use crate::api::entry::pipe::*;
 use crate::api::entry::platform::*;
 use crate::api::entry::program::*;
 use crate::api::entry::queue::*;

@@ -1,12 +1,14 @@
-//! Buffers and images. Each is a range of host memory that never moves.
+//! Buffers, images and pipes. Each is a range of host memory that never moves.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use ferrocl_abi::pipe;
+
 use super::callbacks::Destructors;
 use super::context::Context;
 use super::image::Image;
-use crate::devices::cpu::allocation::Allocation;
+use crate::devices::cpu::allocation::{Allocation, OutOfMemory};
 use crate::devices::cpu::pool::Runner;
 use crate::object::{Object, Ref};
 use crate::runtime::zeroing::{self, Staleness};
@@ -53,6 +55,15 @@ impl HostMemory {
     }
 }
 
+/// What a pipe was made to hold.
+#[derive(Clone, Copy, Debug)]
+pub struct PipeShape {
+    /// The size of a packet.
+    pub packet_bytes: u32,
+    /// The most packets at once.
+    pub capacity: u32,
+}
+
 /// Where the bytes of a memory object are.
 pub enum Storage {
     /// In an allocation of the driver's.
@@ -61,9 +72,11 @@ pub enum Storage {
     Host(HostMemory),
     /// Part of another object, from this offset.
     View(Ref<Memory>, usize),
+    /// In a pipe's allocation, which starts with its header.
+    Pipe(Allocation, PipeShape),
 }
 
-/// A buffer or an image.
+/// A buffer, an image or a pipe.
 pub struct Memory {
     /// What to call when it is deleted. First, so that they run while a parent and the context still exist.
     pub destructors: Destructors,
@@ -94,7 +107,7 @@ impl Storage {
     /// Returns the address of the first byte.
     pub fn address(&self) -> usize {
         match self {
-            Self::Owned(allocation) => allocation.address(),
+            Self::Owned(allocation) | Self::Pipe(allocation, _) => allocation.address(),
             Self::Host(memory) => memory.address,
             Self::View(parent, offset) => parent.address + offset,
         }
@@ -102,7 +115,7 @@ impl Storage {
 
     fn size(&self) -> usize {
         match self {
-            Self::Owned(allocation) => allocation.size(),
+            Self::Owned(allocation) | Self::Pipe(allocation, _) => allocation.size(),
             Self::Host(memory) => memory.size,
             Self::View(parent, offset) => parent.size.saturating_sub(*offset),
         }
@@ -135,6 +148,29 @@ impl Memory {
             staleness: Staleness::new(is_stale),
             maps: Lock::default(),
         })
+    }
+
+    /// Makes an empty pipe.
+    pub fn new_pipe(
+        context: Ref<Context>,
+        usage: Usage,
+        shape: PipeShape,
+    ) -> Result<Ref<Self>, OutOfMemory> {
+        let asked = shape.packet_bytes as usize * shape.capacity as usize;
+        let header = pipe::Header::new(shape.packet_bytes, shape.capacity)
+            .filter(|_| asked <= context.max_allocation_bytes())
+            .ok_or(OutOfMemory(asked))?;
+        let size = header.total_bytes();
+        let allocation = Allocation::zeroed(size, align_of::<pipe::Header>())?;
+        let start = std::ptr::with_exposed_provenance_mut::<pipe::Header>(allocation.address());
+        // SAFETY: the allocation has the room and the alignment, and nobody else has its address.
+        unsafe { start.write(header) };
+        Ok(Self::new(context, usage, Storage::Pipe(allocation, shape), size, None))
+    }
+
+    /// Returns the shape of a pipe, or none for any other object.
+    pub fn pipe(&self) -> Option<PipeShape> {
+        if let Storage::Pipe(_, shape) = self.storage { Some(shape) } else { None }
     }
 
     /// Makes a new object read as zero. Comes before any use of its bytes, and costs one load after

@@ -45,6 +45,9 @@ pub fn describe(kernel: &Kernel, given: &Arguments) -> Result<Described, Capture
         let bytes = &given.block[argument.offset as usize..][..argument.size as usize];
         let unknown = || CaptureError::UnknownMemory(argument.name.clone());
         let value = match binding {
+            _ if matches!(argument.kind, ArgumentKind::Pipe { .. }) => {
+                return Err(CaptureError::Pipe(argument.name.clone()));
+            }
             Binding::Local(size) => Value::Local { size: *size as usize },
             Binding::Sampler(bits) => describe_sampler(*bits),
             Binding::Memory { object, .. } => {

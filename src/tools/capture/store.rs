@@ -23,6 +23,8 @@ pub enum CaptureError {
     Write(PathBuf, io::Error),
     #[error("argument `{0}` points to memory that OpenCL did not allocate, whose size is unknown")]
     UnknownMemory(String),
+    #[error("argument `{0}` is a pipe, and a capture cannot hold one")]
+    Pipe(String),
     #[error("its program's source is unknown")]
     UnknownProgram,
 }

@@ -22,6 +22,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use blake3::Hash;
 use ferrocl_abi::protocol::Tier;
+use ferrocl_abi::signature::{Argument, ArgumentKind};
 
 use self::discovery::Discovery;
 use self::order::RaceDetector;
@@ -157,6 +158,10 @@ impl Verification {
     }
 
     fn run_quick(&self, runner: &Runner, launch: &Launch) -> Result<QuickRun, String> {
+        let is_pipe = |argument: &Argument| matches!(argument.kind, ArgumentKind::Pipe { .. });
+        if launch.kernel.signature().arguments.iter().any(is_pipe) {
+            return Err("it uses a pipe, whose packets have no specified order".into());
+        }
         let code = self.reference.quick(launch.kernel)?;
         let mut regions = self.regions.clone();
         let globals =

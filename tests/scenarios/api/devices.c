@@ -92,12 +92,7 @@ SCENARIO(api_contexts_explain_errors_and_outlive_their_handles) {
 
 SCENARIO(api_absent_features_give_errors) {
     Cl cl = shared_cl();
-    EXPECT(!DEVICE_INFO(cl, cl_bool, CL_DEVICE_PIPE_SUPPORT));
     EXPECT(!DEVICE_INFO(cl, cl_bitfield, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES));
-    REFUSE_CREATE(CL_INVALID_OPERATION, clCreatePipe, cl.context, 0, 4, 4, NULL);
-    cl_mem buffer = zeroed_buffer(cl, 4);
-    REFUSE(CL_INVALID_MEM_OBJECT, clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, NULL, NULL));
-    CHECK(clReleaseMemObject(buffer));
     REFUSE(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(cl.context, cl.device, cl.queue));
     REFUSE_CREATE(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueue, cl.context, cl.device,
                   CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

@@ -187,7 +187,9 @@ impl Lifter<'_> {
                 let query = match argument.kind {
                     ArgumentKind::Value if ty == Type::Ptr => Query::ArgumentAddress,
                     ArgumentKind::Value | ArgumentKind::Sampler => Query::Argument,
-                    ArgumentKind::Global | ArgumentKind::Constant => Query::Buffer,
+                    ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Pipe { .. } => {
+                        Query::Buffer
+                    }
                     ArgumentKind::Local => Query::LocalArgument,
                     ArgumentKind::Image(..) => Query::Image,
                 };

@@ -103,6 +103,7 @@ impl Mangler {
             Type::Image(image) => image.mangled_name(),
             Type::Sampler => "ocl_sampler".into(),
             Type::Event => "ocl_event".into(),
+            Type::Reservation => "ocl_reserveid".into(),
             _ => return Err(format!("no builtin function takes {ty}")),
         };
         Ok(self.compound(&format!("{}{name}", name.len()), Spelling::default()))

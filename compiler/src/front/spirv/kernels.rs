@@ -134,6 +134,8 @@ impl Translator<'_> {
                 _,
             ) => (space, "none"),
             (Type::Image(image), _) => (space::GLOBAL, image.access),
+            (Type::Pipe { writes: false }, _) => (space::GLOBAL, "read_only"),
+            (Type::Pipe { writes: true }, _) => (space::GLOBAL, "write_only"),
             (Type::Sampler | Type::Array(_) | Type::Struct(_), _) => (space::PRIVATE, "none"),
             _ if ty.scalar().is_ok_and(|scalar| scalar != Scalar::Bool) => (space::PRIVATE, "none"),
             _ => return Err(format!("%{} has a type that a kernel cannot take", parameter.id)),
@@ -145,8 +147,9 @@ impl Translator<'_> {
             ("restrict", has(FunctionParameterAttribute::NoAlias)),
             ("volatile", self.is_decorated(parameter.id, Decoration::Volatile)),
         ];
-        let qualifiers: Vec<_> =
+        let mut qualifiers: Vec<_> =
             qualifiers.iter().filter(|q| q.1 && is_buffer).map(|q| q.0).collect();
+        qualifiers.extend(matches!(ty, Type::Pipe { .. }).then_some("pipe"));
         let type_name = match self.pointee(ty) {
             Ok(pointee) => self.type_name(&pointee) + "*",
             Err(_) => self.type_name(ty),

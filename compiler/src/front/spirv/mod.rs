@@ -24,6 +24,7 @@ mod intel;
 mod kernels;
 mod memory;
 mod parse;
+mod pipes;
 mod requirements;
 mod translator;
 mod types;

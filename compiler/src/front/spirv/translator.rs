@@ -158,6 +158,7 @@ impl<'m> Translator<'m> {
             Self::extended,
             Self::function_call,
             Self::atomic,
+            Self::pipe,
             Self::group,
             Self::image,
             Self::intel,

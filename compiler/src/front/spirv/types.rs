@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use rspirv::spirv::{Decoration, Op, StorageClass};
+use rspirv::spirv::{AccessQualifier, Decoration, Op, StorageClass};
 
 use super::Result;
 use super::images::Image;
@@ -21,6 +21,8 @@ pub const INT: Type = Type::Scalar(Scalar::Int(32));
 pub const LONG: Type = Type::Scalar(Scalar::Int(64));
 /// A private pointer with no pointee, since no type has the id 0.
 pub const PRIVATE_POINTER: Type = Type::Pointer { space: space::PRIVATE, id: 0 };
+/// A generic pointer with no pointee.
+pub const GENERIC_POINTER: Type = Type::Pointer { space: space::GENERIC, id: 0 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -45,6 +47,10 @@ pub enum Type {
     Sampler,
     SampledImage(Image),
     Event,
+    Pipe {
+        writes: bool,
+    },
+    Reservation,
     Opaque,
     Function(Rc<[Type]>),
 }
@@ -175,12 +181,12 @@ impl fmt::Display for Type {
             Self::Array(array) => write!(out, "[{} x {}]", array.length, array.members[0].stored()),
             Self::Struct(fields) => write!(out, "%struct.{}", fields.id),
             Self::Pointer { space, .. } => write!(out, "ptr addrspace({space})"),
-            Self::Image(_) => write!(out, "ptr addrspace({})", space::GLOBAL),
+            Self::Image(_) | Self::Pipe { .. } => write!(out, "ptr addrspace({})", space::GLOBAL),
             Self::Sampler => write!(out, "ptr addrspace({})", space::CONSTANT),
             Self::SampledImage(image) => {
                 write!(out, "{{{}, {}}}", Self::Image(*image), Self::Sampler)
             }
-            Self::Event => out.write_str("ptr"),
+            Self::Event | Self::Reservation => out.write_str("ptr"),
         }
     }
 }
@@ -232,6 +238,12 @@ impl Translator<'_> {
             },
             Op::TypeSampler => Type::Sampler,
             Op::TypeEvent => Type::Event,
+            Op::TypePipe => match AccessQualifier::from_u32(it.word(0)?) {
+                Some(AccessQualifier::ReadOnly) => Type::Pipe { writes: false },
+                Some(AccessQualifier::WriteOnly) => Type::Pipe { writes: true },
+                _ => return Err("a pipe is either read or written".into()),
+            },
+            Op::TypeReserveId => Type::Reservation,
             Op::TypeOpaque => Type::Opaque,
             Op::TypeFunction => {
                 let types = self.types_of(it)?;

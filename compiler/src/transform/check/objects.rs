@@ -185,6 +185,7 @@ impl<'a> Objects<'a> {
             ArgumentKind::Global => ("global", Place::Global),
             ArgumentKind::Constant => ("constant", Place::Elsewhere),
             ArgumentKind::Local => ("local", Place::Local),
+            ArgumentKind::Pipe { .. } => ("pipe", Place::Internal),
             ArgumentKind::Image(..) => ("image", Place::Global),
             ArgumentKind::Value | ArgumentKind::Sampler => ("by-value", Place::Elsewhere),
         };
