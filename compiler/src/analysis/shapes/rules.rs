@@ -39,6 +39,8 @@ pub fn result(function: &Function, value: Value, shapes: &Shapes, scope: Scope) 
         Op::SubGroup(_) | Op::Atomic(..) | Op::HostCall | Op::Call { pure: false, .. } => {
             return of_each_lane;
         }
+        // Unless one call serves all lanes, each active lane makes its own, and idle ones get nothing.
+        Op::Call { .. } if rows_differ || !same_in_row => return of_each_lane,
         Op::Load(access) if access.volatile && matches!(scope, Scope::Group) => {
             return of_each_lane;
         }
