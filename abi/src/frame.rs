@@ -69,6 +69,8 @@ pub enum Service {
     Clock = 1,
     /// The data is a [`crate::check::Message`].
     Check = 2,
+    /// The data is a [`crate::enqueue::Request`].
+    Enqueue = 3,
 }
 
 /// Precedes `element_bytes * elements` bytes of value.
@@ -84,7 +86,8 @@ pub struct PrintfArgument {
     pub elements: u8,
 }
 
-/// An image as kernels see it. Unused dimensions have a size of 1.
+/// An image as kernels see it. Unused dimensions have a size of 1. Stored machine code relies on
+/// this layout, so a field may only be added at the end.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct ImageDescriptor {
@@ -106,4 +109,15 @@ pub struct ImageDescriptor {
     pub channel_order: u32,
     /// A `cl_channel_type`.
     pub channel_type: u32,
+    /// The mip levels, at least one. They lie side by side, as [`mip_column`] says, and share the
+    /// pitches. The sizes above are those of level 0.
+    pub levels: u32,
+    /// Zero. With it the descriptor has no padding.
+    pub reserved: u32,
+}
+
+/// The column at which a mip level begins, in an image of this width. The distance to the next
+/// level is more than the width of this one.
+pub const fn mip_column(width: usize, level: u32) -> usize {
+    2 * width - ((2 * width) >> level) + level as usize
 }

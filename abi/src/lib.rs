@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod check;
 pub mod cpus;
+pub mod enqueue;
 pub mod frame;
 pub mod greeting;
 pub mod options;

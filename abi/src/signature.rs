@@ -19,6 +19,11 @@ pub struct ProgramSignature {
     pub kernels: Vec<KernelSignature>,
     /// The size of the page-aligned, zeroed block that holds program-scope variables.
     pub globals_bytes: u64,
+    /// The blocks that kernels enqueue, each as a kernel: its first argument is its literal, by
+    /// value, and the others are `local`.
+    pub blocks: Vec<KernelSignature>,
+    /// Whether a refused enqueue gives its reason's code, as in a program that is built with `-g`.
+    pub explains_refusals: bool,
 }
 
 /// A kernel's interface, and what it needs of a launch.
@@ -50,6 +55,8 @@ pub struct KernelSignature {
     pub uses_sub_groups: bool,
     /// Whether the kernel reaches `printf`.
     pub uses_printf: bool,
+    /// Whether the kernel reaches a function of device-side queues or their events.
+    pub uses_device_queues: bool,
 }
 
 impl KernelSignature {
@@ -105,6 +112,8 @@ pub enum ArgumentKind {
         /// Whether the pipe is `write_only`, and not `read_only`.
         writes: bool,
     },
+    /// A number that stands for a device-side queue, as a `u64`.
+    Queue,
 }
 
 /// The type of an image argument. Depth images count as those of their shape.

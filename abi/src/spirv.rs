@@ -17,6 +17,7 @@ pub const INSTRUCTION_SETS: [&CStr; 2] = [OPENCL_STD, c"OpenCL.DebugInfo.100"];
 /// The capabilities that need no extension in any version that has them.
 const CORE: &[Capability] = &[
     Addresses,
+    DeviceEnqueue,
     Float16,
     Float16Buffer,
     Float64,
@@ -32,6 +33,7 @@ const CORE: &[Capability] = &[
     Image1D,
     ImageBasic,
     ImageBuffer,
+    ImageMipmap,
     ImageReadWrite,
     Int8,
     Int16,

@@ -10,9 +10,11 @@ use crate::source::{INCLUDE_DIRECTORY, PRELUDE};
 /// The variable by which `llvm-sys` is told of an LLVM other than the system's.
 const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 
-const FLAGS: [&str; 13] = [
+const FLAGS: [&str; 14] = [
     "--target=spir64-unknown-unknown",
     "-cl-std=CL3.0",
+    // Clang would declare these builtins with its own opaque types, which the library does not use.
+    "-Xclang=-cl-ext=-__opencl_c_device_enqueue",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-O2",
     "-fno-vectorize",

@@ -5,6 +5,8 @@
 
 typedef private struct ocl_event *Event;
 typedef private struct ocl_reserveid *Reservation;
+typedef private struct ocl_queue *Queue;
+typedef private struct ocl_clkevent *DeviceEvent;
 /* Its integer value is its `CLK_` bits. */
 typedef constant struct ocl_sampler *Sampler;
 

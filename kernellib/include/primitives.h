@@ -28,6 +28,8 @@ PURE_PRIMITIVE int __ferrocl_is_private(size_t address);
 
 /* `service` is a `ferrocl_abi::frame::Service`. */
 PRIMITIVE long __ferrocl_host_call(uint service, const private void *data);
+/* The service of device-side queues, whose data is a `ferrocl_abi::enqueue::Request`. */
+PRIMITIVE long __ferrocl_device_request(const private void *request);
 
 /* Sub-groups are runs of this many linear local ids, and run in lock step. At most 64. */
 PURE_PRIMITIVE uint __ferrocl_sub_group_width(void);

@@ -5,9 +5,9 @@ pub type Version = [u32; 3];
 
 /// The version of the platform and of the device.
 pub const OPENCL: Version = [3, 1, 0];
-/// The versions of OpenCL C that the device lists. `-cl-std=CL2.0` is accepted too, but listing it
-/// would promise pipes and device-side enqueue.
-pub const OPENCL_C: [Version; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0], [3, 1, 0]];
+/// The versions of OpenCL C that the device lists.
+pub const OPENCL_C: [Version; 6] =
+    [[1, 0, 0], [1, 1, 0], [1, 2, 0], [2, 0, 0], [3, 0, 0], [3, 1, 0]];
 /// What `-cl-std=CLC++` selects. `CLC++2021` works too, but has no number in this form.
 pub const CXX_FOR_OPENCL: Version = [1, 0, 0];
 
@@ -86,6 +86,8 @@ pub const CAPABILITIES: &[Capability] = &[
     extension(Kind::Language, "cl_khr_integer_dot_product", [2, 0, 0]),
     language("cl_khr_initialize_memory"),
     language("cl_khr_kernel_clock"),
+    language("cl_khr_mipmap_image"),
+    language("cl_khr_mipmap_image_writes"),
     language("cl_khr_srgb_image_writes"),
     language("cl_khr_subgroup_ballot"),
     language("cl_khr_subgroup_clustered_reduce"),
@@ -110,6 +112,7 @@ pub const CAPABILITIES: &[Capability] = &[
     feature("__opencl_c_atomic_order_seq_cst"),
     feature("__opencl_c_atomic_scope_all_devices"),
     feature("__opencl_c_atomic_scope_device"),
+    feature("__opencl_c_device_enqueue"),
     feature("__opencl_c_ext_fp16_global_atomic_add"),
     feature("__opencl_c_ext_fp16_global_atomic_load_store"),
     feature("__opencl_c_ext_fp16_global_atomic_min_max"),

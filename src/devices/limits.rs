@@ -28,6 +28,15 @@ pub const PIPE_RESERVATIONS: u32 = 1024;
 /// The size of a pipe's packet.
 pub const PIPE_PACKET_BYTES: u32 = 16 << 10;
 
+/// The device-side queues of one device in one context, beside the default one.
+pub const DEVICE_QUEUES: u32 = 64;
+/// The size of a device-side queue that is given none. A queue takes memory only as it fills.
+pub const DEVICE_QUEUE_BYTES: u32 = 64 << 20;
+/// The largest size of a device-side queue.
+pub const MAX_DEVICE_QUEUE_BYTES: u32 = 1 << 30;
+/// The device-side events that one launch and its descendants have at once.
+pub const DEVICE_EVENTS: u32 = 1 << 16;
+
 /// The image arguments of a kernel, for each kind of access.
 pub const IMAGE_ARGUMENTS: u32 = 128;
 /// The sampler arguments of a kernel.
@@ -36,6 +45,8 @@ pub const SAMPLER_ARGUMENTS: u32 = 128;
 pub const IMAGE_2D_SIDE: usize = 16384;
 /// Each side of a 3D image.
 pub const IMAGE_3D_SIDE: usize = 2048;
+/// The mip levels of an image.
+pub const IMAGE_LEVELS: u32 = 16;
 /// The layers of an image array.
 pub const IMAGE_LAYERS: usize = 2048;
 /// The pixels of an image, with the gaps between rows: kernels number pixels with an `int`.

@@ -27,8 +27,8 @@ impl Toolchain {
         let general = Specialization::default();
         let usual = Specialization { small_ids: true, small_objects: true, ..general.clone() };
         let initializer = (signature.globals_bytes > 0).then(KernelSignature::initializer);
-        let kernels =
-            signature.kernels.iter().flat_map(|kernel| [(kernel, &general), (kernel, &usual)]);
+        let kernels = signature.kernels.iter().chain(&signature.blocks);
+        let kernels = kernels.flat_map(|kernel| [(kernel, &general), (kernel, &usual)]);
 
         let ir = Ir::new(module.ir.to_vec());
         let mut code = Vec::new();

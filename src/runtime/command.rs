@@ -92,6 +92,16 @@ impl Work {
         }
     }
 
+    /// Returns when the latest run of a kernel that has children had ended apart from them.
+    pub fn own_end(&self) -> Option<u64> {
+        match self {
+            Self::Launch(launch) => launch.own_end(),
+            Self::Inspected(inspected) => inspected.own_end(),
+            Self::Traced(traced) => traced.work.own_end(),
+            _ => None,
+        }
+    }
+
     /// Prepares the work and does it.
     #[inline]
     pub fn prepare_and_run(&self, runner: &Runner) -> Result<(), Failure> {

@@ -5,6 +5,7 @@
 //! work with. A released stored type never changes: new facts go in a new section, or in a new
 //! version of the machine code section.
 
+mod blocks;
 mod legacy_code;
 mod machine_code;
 mod program;
@@ -32,6 +33,8 @@ const LEGACY_CODE: u32 = 2;
 const MACHINE_CODE: u32 = 3;
 /// The tag of the kernels' required numbers of sub-groups.
 const SUB_GROUP_COUNTS: u32 = 4;
+/// The tag of what device-side enqueue needs.
+const BLOCKS: u32 = 5;
 
 /// A program binary, decoded.
 #[derive(Clone, Debug)]
@@ -128,6 +131,9 @@ impl Binary {
         if let Some(counts) = sub_group_counts::encode(&self.contents) {
             sections.push((SUB_GROUP_COUNTS, counts.into()));
         }
+        if let Some(blocks) = blocks::encode(&self.contents) {
+            sections.push((BLOCKS, blocks.into()));
+        }
         seal(&encoded(&sections))
     }
 
@@ -139,6 +145,9 @@ impl Binary {
         let mut binary = Self::new(contents, ir);
         if let Some(section) = section(SUB_GROUP_COUNTS) {
             sub_group_counts::restore(section, &mut binary.contents)?;
+        }
+        if let Some(section) = section(BLOCKS) {
+            blocks::restore(section, &mut binary.contents)?;
         }
         if let Some(section) = section(MACHINE_CODE) {
             let (generator, code) = machine_code::decode(section)?;

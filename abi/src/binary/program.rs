@@ -34,7 +34,7 @@ enum StoredContents {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredKernel {
+pub(super) struct StoredKernel {
     name: String,
     arguments: Vec<StoredArgument>,
     argument_bytes: u32,
@@ -70,13 +70,14 @@ enum StoredKind {
     Image { kind: u32, access: u32 },
     Sampler,
     Pipe { writes: bool },
+    Queue,
 }
 
 pub(super) fn encode(contents: &Contents, ir: &[u8]) -> Vec<u8> {
     let contents = match contents {
         Contents::Object => StoredContents::Object,
         Contents::Library => StoredContents::Library,
-        Contents::Executable(ProgramSignature { kernels, globals_bytes }) => {
+        Contents::Executable(ProgramSignature { kernels, globals_bytes, .. }) => {
             let kernels = kernels.iter().map(StoredKernel::of).collect();
             StoredContents::Executable { kernels, globals_bytes: *globals_bytes }
         }
@@ -90,17 +91,20 @@ pub(super) fn decode(section: &[u8]) -> Result<(Contents, ByteBuf), BinaryError>
         StoredContents::Object => Contents::Object,
         StoredContents::Library => Contents::Library,
         StoredContents::Executable { kernels, globals_bytes } => {
-            let restore = |kernel: StoredKernel| kernel.restore().filter(is_sound);
-            let kernels = kernels.into_iter().map(restore).collect::<Option<_>>();
-            let kernels = kernels.ok_or(BinaryError::Malformed)?;
-            Contents::Executable(ProgramSignature { kernels, globals_bytes })
+            let kernels = restore_all(kernels)?;
+            Contents::Executable(ProgramSignature { kernels, globals_bytes, ..Default::default() })
         }
     };
     Ok((contents, ir))
 }
 
+pub(super) fn restore_all(kernels: Vec<StoredKernel>) -> Result<Vec<KernelSignature>, BinaryError> {
+    let restore = |kernel: StoredKernel| kernel.restore().filter(is_sound);
+    kernels.into_iter().map(restore).collect::<Option<_>>().ok_or(BinaryError::Malformed)
+}
+
 impl StoredKernel {
-    fn of(kernel: &KernelSignature) -> Self {
+    pub(super) fn of(kernel: &KernelSignature) -> Self {
         Self {
             name: kernel.name.clone(),
             arguments: kernel.arguments.iter().map(StoredArgument::of).collect(),
@@ -133,6 +137,7 @@ impl StoredKernel {
             observes_groups: self.observes_groups,
             uses_sub_groups: self.uses_sub_groups,
             uses_printf: self.uses_printf,
+            uses_device_queues: false,
         })
     }
 }
@@ -150,6 +155,7 @@ impl StoredArgument {
             },
             ArgumentKind::Sampler => StoredKind::Sampler,
             ArgumentKind::Pipe { writes } => StoredKind::Pipe { writes },
+            ArgumentKind::Queue => StoredKind::Queue,
         };
         Self {
             kind,
@@ -175,6 +181,7 @@ impl StoredArgument {
             ),
             StoredKind::Sampler => ArgumentKind::Sampler,
             StoredKind::Pipe { writes } => ArgumentKind::Pipe { writes },
+            StoredKind::Queue => ArgumentKind::Queue,
         };
         Some(Argument {
             kind,

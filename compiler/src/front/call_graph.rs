@@ -16,6 +16,7 @@ pub struct Node {
     pub observes_groups: bool,
     pub uses_sub_groups: bool,
     pub uses_printf: bool,
+    pub uses_device_queues: bool,
 }
 
 pub struct CallGraph {
@@ -111,6 +112,7 @@ impl Walk {
             observes_groups: traits.observes_groups,
             uses_sub_groups: traits.uses_sub_groups,
             uses_printf: symbol == "printf",
+            uses_device_queues: traits.uses_device_queues,
             ..Node::default()
         }
     }

@@ -4,14 +4,15 @@ use ferrocl_abi::signature::ProgramSignature;
 
 use super::call_graph::CallGraph;
 use super::tidy::KERNEL_BODY_PREFIX;
-use super::{globals, libm, local_initializers, recursion, signature};
-use crate::Failure;
+use super::{blocks, globals, libm, local_initializers, recursion, signature};
 use crate::llvm::{Layout, Linkage, Module, Val};
+use crate::{Failure, debug};
 
 /// Keeps a program's own `memcpy` or `dot` apart from the one that LLVM or a builtin means.
 const USER_SUFFIX: &str = ".user";
 
 pub fn close(module: &Module) -> Result<ProgramSignature, Failure> {
+    let blocks = blocks::lower(module)?;
     let mut kernels = module.functions();
     kernels.retain(|function| function.is_kernel());
     kernels.iter().for_each(|&kernel| redirect_calls(module, kernel));
@@ -25,10 +26,15 @@ pub fn close(module: &Module) -> Result<ProgramSignature, Failure> {
     local_initializers::lower(module, &graph, &kernels);
 
     let describe = |kernel| signature::describe(layout, &graph, kernel);
-    let kernels = kernels.into_iter().map(describe).collect::<Result<_, _>>()?;
+    kernels.retain(|&kernel| blocks.iter().all(|block| block.kernel != kernel));
+    let kernels: Vec<_> = kernels.into_iter().map(describe).collect::<Result<_, _>>()?;
+    let blocks = blocks.iter().map(|block| describe(block.kernel).map(|it| block.complete(it)));
+    let blocks = blocks.collect::<Result<_, _>>()?;
+    let explains_refusals =
+        kernels.iter().any(|kernel| kernel.uses_device_queues) && debug::is_requested(module);
     internalize(module);
     let globals_bytes = globals::place(module, &constructors)?;
-    Ok(ProgramSignature { kernels, globals_bytes })
+    Ok(ProgramSignature { kernels, globals_bytes, blocks, explains_refusals })
 }
 
 /// A SPIR-V module calls a kernel of another module by the kernel's own name.

@@ -6,6 +6,7 @@
 
 mod assembly;
 mod bitcode;
+mod blocks;
 pub(crate) mod builtins;
 mod call_graph;
 mod clang;

@@ -50,6 +50,7 @@ pub fn describe(
         observes_groups: false,
         uses_sub_groups: false,
         uses_printf: false,
+        uses_device_queues: false,
     };
     signature.observes_groups = signature.arguments.iter().any(|a| a.kind == ArgumentKind::Local);
     for (value, node) in graph.reached_from(function) {
@@ -63,6 +64,7 @@ pub fn describe(
         signature.observes_groups |= node.observes_groups;
         signature.uses_sub_groups |= node.uses_sub_groups;
         signature.uses_printf |= node.uses_printf;
+        signature.uses_device_queues |= node.uses_device_queues;
     }
     Ok(signature)
 }
@@ -204,7 +206,8 @@ fn kind(base_type: &str, access: &str, address_space: u32) -> Option<ArgumentKin
     }
     match (base_type, address_space) {
         ("sampler_t", _) => Some(ArgumentKind::Sampler),
-        ("queue_t" | "clk_event_t", _) => None,
+        ("queue_t", _) => Some(ArgumentKind::Queue),
+        ("clk_event_t", _) => None,
         (_, space::GLOBAL) => Some(ArgumentKind::Global),
         (_, space::CONSTANT) => Some(ArgumentKind::Constant),
         (_, space::LOCAL) => Some(ArgumentKind::Local),

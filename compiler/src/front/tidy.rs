@@ -1,6 +1,6 @@
 //! Brings what a front end gave into the form in which translation units are stored and linked.
 
-use super::{assembly, intrinsics, libm};
+use super::{assembly, blocks, intrinsics, libm};
 use crate::Failure;
 use crate::llvm::{self, Convention, Linkage, Module};
 
@@ -14,6 +14,7 @@ pub fn tidy(module: &Module) -> Result<(), Failure> {
     intrinsics::settle_queries(module);
     libm::replace_intrinsics(module);
     assembly::remove_empty_statements(module);
+    blocks::hide_kernels(module);
     for function in module.functions() {
         let name = function.name();
         let is_constructor = CONSTRUCTOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix));

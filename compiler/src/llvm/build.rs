@@ -51,7 +51,11 @@ impl<'m> Builder<'m> {
     }
 
     pub fn pointer(&self) -> Ty {
-        Ty(llvm!(LLVMPointerTypeInContext(self.context, 0)))
+        self.pointer_in(0)
+    }
+
+    pub fn pointer_in(&self, space: u32) -> Ty {
+        Ty(llvm!(LLVMPointerTypeInContext(self.context, space)))
     }
 
     pub fn function_type(&self, result: Ty, parameters: &[Ty]) -> Ty {

@@ -14,6 +14,8 @@ typedef struct {
     int array_size;
     uint channel_order;
     uint channel_type;
+    int levels;
+    int reserved;
 } Descriptor;
 
 typedef const global Descriptor *Image;

@@ -1,19 +1,9 @@
-//! Device-side queues and the extensions that have a slot but are not offered.
+//! The extensions that have a slot but are not offered.
 
 use std::ffi::c_void;
 
 use super::prelude::*;
 use crate::api::ffi::shim;
-
-#[entry_point(clSetDefaultDeviceCommandQueue)]
-fn set_default_device_command_queue(
-    context: Handle<Context>,
-    device: Handle<Device>,
-    _command_queue: Handle<Queue>,
-) -> Result<()> {
-    super::queue::device_in(&*context.get()?, device)?;
-    bail!(CL_INVALID_OPERATION, "the device has no device-side queues")
-}
 
 /// The name of an entry point that is not offered.
 trait Name {

@@ -102,12 +102,12 @@ fn languages(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option
         CL_DEVICE_EXTENSIONS => reply.string(versions::names(extensions)),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.array(&names_and_versions(extensions)),
         // This query may name only a version that all listed ones before it are compatible with.
-        CL_DEVICE_OPENCL_C_VERSION => reply.string("OpenCL C 1.2 ferrocl"),
+        CL_DEVICE_OPENCL_C_VERSION => reply.string("OpenCL C 2.0 ferrocl"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             reply.array(&features::OPENCL_C.map(|version| named("OpenCL C", version)))
         }
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => {
-            reply.value::<cl_version>(versions::pack([1, 2, 0]))
+            reply.value::<cl_version>(versions::pack([2, 0, 0]))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {
             reply.array(&names_and_versions(features::opencl_c_features()))
@@ -175,22 +175,24 @@ fn execution(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option
             reply.array::<cl_semaphore_type_khr>(&[CL_SEMAPHORE_TYPE_BINARY_KHR])
         }
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES
-        | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => reply
-            .value::<cl_command_queue_properties>(
-            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE,
-        ),
-        // There is no device-side enqueue.
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
-            reply.value::<cl_bitfield>(0)
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            reply.value::<cl_command_queue_properties>(super::queue::PROPERTIES)
         }
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => reply
+            .value::<cl_bitfield>(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
         CL_DEVICE_PIPE_SUPPORT => reply.boolean(true),
         CL_DEVICE_MAX_PIPE_ARGS => reply.value::<cl_uint>(limits::PIPE_ARGUMENTS),
         CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value::<cl_uint>(limits::PIPE_RESERVATIONS),
         CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value::<cl_uint>(limits::PIPE_PACKET_BYTES),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => reply.value::<cl_uint>(0),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => {
+            reply.value::<cl_uint>(limits::DEVICE_QUEUE_BYTES)
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => {
+            reply.value::<cl_uint>(limits::MAX_DEVICE_QUEUE_BYTES)
+        }
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => reply.value::<cl_uint>(limits::DEVICE_QUEUES),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => reply.value::<cl_uint>(limits::DEVICE_EVENTS),
         _ => return None,
     })
 }

@@ -103,7 +103,8 @@ fn get_event_profiling_info(
     };
     let is_complete = status == CL_COMPLETE;
     ensure!(is_complete, CL_PROFILING_INFO_NOT_AVAILABLE, "the command's status is {status}");
-    reply.value::<cl_ulong>(time)
+    let own_end = (param_name == CL_PROFILING_COMMAND_END).then(|| event.own_end()).flatten();
+    reply.value::<cl_ulong>(own_end.unwrap_or(time))
 }
 
 #[entry_point(clRetainEvent)]

@@ -8,7 +8,7 @@ use super::prelude::*;
 use crate::devices::cpu::allocation::Allocation;
 use crate::devices::image_format::Format;
 use crate::devices::limits::{
-    IMAGE_2D_SIDE, IMAGE_3D_SIDE, IMAGE_BUFFER_PIXELS, IMAGE_LAYERS, IMAGE_PIXELS,
+    IMAGE_2D_SIDE, IMAGE_3D_SIDE, IMAGE_BUFFER_PIXELS, IMAGE_LAYERS, IMAGE_LEVELS, IMAGE_PIXELS,
 };
 use crate::runtime::objects::image::{Image, Layout};
 use crate::runtime::objects::memory::{HostMemory, Storage, Usage};
@@ -128,10 +128,11 @@ fn view_layout(
     let layout = original.layout;
     ensure!(
         (packed.kind, layout.kind) == (Image2d, Image2d)
+            && original.levels <= 1
             && packed.extent == layout.extent
             && [0, layout.pitches[0]].contains(&description.row_pitch),
         CODE,
-        "an image made from an image must be 2D, with the same size and pitch"
+        "an image made from an image must be 2D, with the same size and pitch and one level"
     );
     ensure!(
         format.can_view(original.format),
@@ -140,6 +141,26 @@ fn view_layout(
         original.format
     );
     Ok(layout)
+}
+
+fn check_mipmap(
+    description: &Description,
+    layout: &Layout,
+    format: Format,
+    host_ptr: Address,
+) -> Result<()> {
+    const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
+    let levels = description.mip_levels;
+    ensure!(
+        levels <= IMAGE_LEVELS,
+        CODE,
+        "num_mip_levels is {levels}, the limit is {IMAGE_LEVELS}"
+    );
+    let is_own = description.parent.is_null() && layout.kind != Image1dBuffer;
+    ensure!(is_own, CODE, "an image that is made from another object has one mip level");
+    ensure!(!format.is_depth(), CODE, "a depth image has one mip level");
+    ensure!(host_ptr.is_null(), CL_INVALID_HOST_PTR, "an image with mip levels takes no host_ptr");
+    Ok(())
 }
 
 /// `bad_size` is the code for an empty image or a wrong pitch, which differs from call to call.
@@ -161,9 +182,13 @@ fn new_image(
         bail!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL")
     };
     let kind = kind_of(description.image_type, CL_INVALID_IMAGE_DESCRIPTOR)?;
-    let is_plain = description.mip_levels == 0 && description.samples == 0;
-    ensure!(is_plain, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels and num_samples must be 0");
+    ensure!(description.samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples must be 0");
     let packed = Layout::packed(kind, description.extent(kind, bad_size)?, pixel_bytes);
+    let levels = description.mip_levels;
+    if levels > 1 {
+        check_mipmap(&description, &packed, format, host_ptr)?;
+    }
+    let packed = packed.with_levels(levels);
     let is_supported = formats(kind).any(|known| known == format);
     ensure!(
         is_supported,
@@ -178,7 +203,7 @@ fn new_image(
             CL_INVALID_IMAGE_SIZE,
             "the image spans {pixels} pixels, the limit is {IMAGE_PIXELS}"
         );
-        let image = Image::new(format, layout, storage.address());
+        let image = Image::new(format, layout, levels, storage.address());
         let usage = Usage { properties, has_device_address: false, ..usage };
         Ok(Memory::new(context.clone(), usage, storage, layout.size(), Some(image)))
     };
@@ -354,7 +379,7 @@ fn get_image_info(
     param_value_size_ret: Out<usize>,
 ) -> Result<()> {
     let memory = image.get()?;
-    let Image { format, layout, descriptor, kind } = self::image(&memory)?;
+    let Image { format, layout, descriptor, kind, levels } = self::image(&memory)?;
     let reply = Reply::new(param_value, param_value_size_ret);
     let size_for = |kinds: &[ImageKind], size: u32| {
         reply.value::<usize>(if kinds.contains(kind) { size as usize } else { 0 })
@@ -371,7 +396,8 @@ fn get_image_info(
         CL_IMAGE_BUFFER => {
             reply.optional_handle(memory.parent().map(|(it, _)| it).filter(|it| it.image.is_none()))
         }
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => reply.value::<cl_uint>(0),
+        CL_IMAGE_NUM_MIP_LEVELS => reply.value::<cl_uint>(*levels),
+        CL_IMAGE_NUM_SAMPLES => reply.value::<cl_uint>(0),
         _ => reply.unknown(param_name),
     }
 }

@@ -8,19 +8,38 @@ use super::image::{FillColor, image};
 use super::memory::memory_in;
 use super::memory_flags::{check_host_read, check_host_write, check_map};
 use super::prelude::*;
+use crate::runtime::objects::image::Image;
 use crate::runtime::transfer::{self, Block, Shape};
 use crate::runtime::{Command, Work};
 
 fn pixels(memory: &Ref<Memory>, origin: In<[usize; 3]>, size: In<[usize; 3]>) -> Result<Block> {
-    let layout = image(memory)?.layout;
-    let (origin, region) = (triple(origin, "origin")?, region(size)?);
-    ensure!(
-        layout.contains(origin, region),
-        CL_INVALID_VALUE,
-        "region {region:?} from origin {origin:?} is not inside an image of size {:?}",
-        layout.extent
-    );
-    Ok(Block::inside(memory, layout.shape(origin, region))?)
+    let image = image(memory)?;
+    let ((origin, level), region) = (place(image, origin)?, region(size)?);
+    let Some(shape) = image.layout.region(level, origin, region) else {
+        bail!(
+            CL_INVALID_VALUE,
+            "region {region:?} from origin {origin:?} is not inside an image of size {:?}",
+            image.layout.extent_of(level)
+        );
+    };
+    Ok(Block::inside(memory, shape)?)
+}
+
+/// Reads an origin and its mip level, which follows the coordinates that the image uses.
+fn place(image: &Image, given: In<[usize; 3]>) -> Result<([usize; 3], u32)> {
+    let (mut origin, levels) = (triple(given, "origin")?, image.levels);
+    if levels <= 1 {
+        return Ok((origin, 0));
+    }
+    let level = match image.kind {
+        ImageKind::Image1d | ImageKind::Image1dBuffer => std::mem::take(&mut origin[1]),
+        ImageKind::Image1dArray | ImageKind::Image2d => std::mem::take(&mut origin[2]),
+        // SAFETY: with mip levels, the origin of such an image has four elements.
+        _ => unsafe { given.as_slice_of::<usize>(4) }.read_at(3).unwrap_or(0),
+    };
+    let exists = level < levels as usize;
+    ensure!(exists, CL_INVALID_MIP_LEVEL, "the origin names mip level {level} of {levels}");
+    Ok((origin, level as u32))
 }
 
 /// Returns the shape of the application's side of a read or a write of `pixels`.

@@ -141,6 +141,14 @@ pub fn set_value_argument(
                 check_context(&kernel.program.context, &sampler.context, "the sampler")?;
                 set(Value::Sampler(sampler.bits()));
             }
+            ArgumentKind::Queue => {
+                // SAFETY: the value of a queue argument is a handle.
+                let handle = unsafe { arg_value.read_as() }.unwrap_or(Handle::<Queue>::NULL);
+                let queue = super::queue::device_queue(handle, CL_INVALID_DEVICE_QUEUE)?;
+                let is_own = queue.context == kernel.program.context;
+                ensure!(is_own, CL_INVALID_DEVICE_QUEUE, "the queue belongs to another context");
+                kernel.set(arg_index as usize, Value::Bytes(&handle.address().to_ne_bytes()));
+            }
             ArgumentKind::Global
             | ArgumentKind::Constant
             | ArgumentKind::Image(..)

@@ -5,10 +5,7 @@ use ferrocl_abi::signature::{ArgumentKind, ImageAccess, KernelSignature};
 use super::kernel::argument;
 use super::prelude::*;
 use crate::runtime::Kernel;
-use crate::runtime::objects::kernel::group_size_limit;
-
-/// Most packets of work-items are this wide, or a part of it.
-const PREFERRED_MULTIPLE: u64 = 32;
+use crate::runtime::objects::kernel::{group_size_limit, preferred_multiple};
 
 /// A null device stands for the only one.
 fn signature_on(kernel: &Kernel, device: Handle<Device>) -> Result<&KernelSignature> {
@@ -65,7 +62,9 @@ fn get_kernel_arg_info(
                 }
                 ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
                 ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
-                ArgumentKind::Value | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+                ArgumentKind::Value | ArgumentKind::Sampler | ArgumentKind::Queue => {
+                    CL_KERNEL_ARG_ADDRESS_PRIVATE
+                }
             })
         }
         CL_KERNEL_ARG_ACCESS_QUALIFIER => {
@@ -117,7 +116,7 @@ fn get_kernel_work_group_info(
         ),
         CL_KERNEL_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(kernel.local_bytes(signature)),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            reply.value::<usize>(PREFERRED_MULTIPLE.min(limit) as usize)
+            reply.value::<usize>(preferred_multiple(signature) as usize)
         }
         CL_KERNEL_PRIVATE_MEM_SIZE => reply.value::<cl_ulong>(signature.private_bytes),
         // Private memory is not told apart from registers before the code is generated.

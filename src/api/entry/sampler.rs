@@ -1,7 +1,7 @@
 //! Sampler objects.
 
 use super::prelude::*;
-use crate::runtime::objects::sampler::{Addressing, Filter};
+use crate::runtime::objects::sampler::{Addressing, Detail, Filter};
 
 const ADDRESSING: [(cl_addressing_mode, Addressing); 5] = [
     (CL_ADDRESS_NONE, Addressing::None),
@@ -25,6 +25,7 @@ fn encode<T: PartialEq>(table: &[(cl_uint, T)], value: T) -> cl_uint {
 fn new_sampler(
     context: Ref<Context>,
     [normalized, addressing, filter]: [u64; 3],
+    detail: Detail,
     properties: Vec<u64>,
 ) -> Result<Ref<Sampler>> {
     Ok(Object::new(Sampler {
@@ -32,6 +33,7 @@ fn new_sampler(
         normalized: decode(&[(CL_FALSE, false), (CL_TRUE, true)], normalized, "a cl_bool")?,
         addressing: decode(&ADDRESSING, addressing, "an addressing mode")?,
         filter: decode(&FILTERS, filter, "a filter mode")?,
+        detail,
         properties,
     }))
 }
@@ -44,7 +46,7 @@ fn create_sampler(
     filter_mode: cl_filter_mode,
 ) -> Result<Ref<Sampler>> {
     let settings = [normalized_coords, addressing_mode, filter_mode].map(u64::from);
-    new_sampler(context.get()?.clone(), settings, Vec::new())
+    new_sampler(context.get()?.clone(), settings, Detail::default(), Vec::new())
 }
 
 #[entry_point(clCreateSamplerWithProperties)]
@@ -52,13 +54,29 @@ fn create_sampler_with_properties(
     context: Handle<Context>,
     sampler_properties: Properties<cl_sampler_properties>,
 ) -> Result<Ref<Sampler>> {
-    const NAMES: [cl_uint; 3] =
-        [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
+    const NAMES: [cl_uint; 6] = [
+        CL_SAMPLER_NORMALIZED_COORDS,
+        CL_SAMPLER_ADDRESSING_MODE,
+        CL_SAMPLER_FILTER_MODE,
+        CL_SAMPLER_MIP_FILTER_MODE,
+        CL_SAMPLER_LOD_MIN,
+        CL_SAMPLER_LOD_MAX,
+    ];
     const DEFAULTS: [cl_uint; 3] = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST];
     let context = context.get()?;
     let (properties, given) = sampler_properties.parse(NAMES.map(u64::from), CL_INVALID_VALUE)?;
     let settings = std::array::from_fn(|index| given[index].unwrap_or(DEFAULTS[index].into()));
-    new_sampler(context.clone(), settings, properties)
+    let ([.., filter, least, greatest], usual) = (given, Detail::default());
+    // A property holds a `cl_float` as its bits.
+    let level = |bits: u64| f32::from_bits(bits as u32);
+    let detail = Detail {
+        filter: filter.map_or(Ok(usual.filter), |it| decode(&FILTERS, it, "a filter mode"))?,
+        least: least.map_or(usual.least, level),
+        greatest: greatest.map_or(usual.greatest, level),
+    };
+    let Detail { least, greatest, .. } = detail;
+    ensure!(least <= greatest, CL_INVALID_VALUE, "the levels from {least} to {greatest} are none");
+    new_sampler(context.clone(), settings, detail, properties)
 }
 
 #[entry_point(clRetainSampler)]
@@ -89,6 +107,11 @@ fn get_sampler_info(
             reply.value::<cl_addressing_mode>(encode(&ADDRESSING, sampler.addressing))
         }
         CL_SAMPLER_FILTER_MODE => reply.value::<cl_filter_mode>(encode(&FILTERS, sampler.filter)),
+        CL_SAMPLER_MIP_FILTER_MODE => {
+            reply.value::<cl_filter_mode>(encode(&FILTERS, sampler.detail.filter))
+        }
+        CL_SAMPLER_LOD_MIN => reply.value::<cl_float>(sampler.detail.least),
+        CL_SAMPLER_LOD_MAX => reply.value::<cl_float>(sampler.detail.greatest),
         CL_SAMPLER_PROPERTIES => reply.array::<cl_sampler_properties>(&sampler.properties),
         _ => reply.unknown(param_name),
     }

@@ -28,6 +28,12 @@ pub trait Kind: Sized {
     fn context(_object: &Ref<Self>) -> Option<&Ref<Context>> {
         None
     }
+
+    /// Why most calls cannot take this object, if they cannot.
+    #[inline]
+    fn unfit(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 fn tag<T: Kind>() -> u32 {
@@ -102,21 +108,32 @@ impl<T: Kind> Handle<T> {
     /// For the calls where a bad handle has another code than usual.
     #[inline]
     pub fn get_or(self, code: cl_int) -> Result<Borrowed<T>> {
+        let object = self.get_any(code)?;
+        match object.unfit() {
+            Some(reason) => Err(super::error::error!(code, "{self:?} is {reason}")),
+            None => Ok(object),
+        }
+    }
+
+    /// Also gives an object that is [`Kind::unfit`].
+    #[inline]
+    pub fn get_any(self, code: cl_int) -> Result<Borrowed<T>> {
         self.try_get()
             .ok_or_else(|| super::error::error!(code, "{self:?} is not a valid {}", T::NAME))
     }
 
     pub fn retain(self) -> Result<()> {
-        Self::give(self.get()?.clone());
+        Self::give(self.get_any(T::INVALID)?.clone());
         Ok(())
     }
 
     pub fn release(self) -> Result<()> {
-        let references = &self
-            .get()?
-            .header
-            .references
-            .fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+        let references =
+            &self
+                .get_any(T::INVALID)?
+                .header
+                .references
+                .fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
         ensure!(references.is_ok(), T::INVALID, "{} {self:?} was already released", T::NAME);
         // SAFETY: the reference that was just taken off held this count.
         drop(unsafe { Arc::from_raw(self.0) });
@@ -149,6 +166,11 @@ impl Kind for Queue {
 
     fn context(queue: &Ref<Self>) -> Option<&Ref<Context>> {
         Some(&queue.context)
+    }
+
+    #[inline]
+    fn unfit(&self) -> Option<&'static str> {
+        self.on_device.as_ref().map(|_| "a device-side queue, on which only kernels enqueue")
     }
 }
 

@@ -64,6 +64,8 @@ pub struct Call {
     pub zeroes_local: bool,
     /// The kernel's way back into the driver.
     pub host_call: HostCall,
+    /// The first argument of `host_call`.
+    pub host: usize,
 }
 
 /// The calling thread, ready to run groups of one launch. Like all of the driver, it relies on the
@@ -92,7 +94,7 @@ impl<'a> Executor<'a> {
             local_bytes: call.local_bytes,
             private_bytes: code.facts.memory.private_bytes(grid.local).unwrap_or(u64::MAX),
             host_call: call.host_call,
-            host: ptr::null(),
+            host: ptr::with_exposed_provenance(call.host),
         };
         Ok(Self {
             scratch: Scratch::for_frame(&frame)?,

@@ -100,6 +100,8 @@ struct Extras {
     failure: Option<Failure>,
     /// Set for a command that was enqueued on several queues: whether all of those profile.
     spans_profiling_queues: Option<bool>,
+    /// For a kernel that has children: when its own work-items had ended.
+    own_end: Option<u64>,
 }
 
 type Successors = SmallVec<[(Ref<Event>, Edge); 1]>;
@@ -202,6 +204,11 @@ impl Event {
     pub fn time_of(&self, stage: Stage) -> Option<u64> {
         let times = self.times.as_ref().filter(|_| self.spanning() != Some(false))?;
         Some(times[stage as usize].load(Ordering::Relaxed))
+    }
+
+    /// Returns when a kernel that has children had ended apart from them.
+    pub fn own_end(&self) -> Option<u64> {
+        self.links.lock().extras.as_ref()?.own_end
     }
 
     /// Returns true for a command that was enqueued on several queues.
@@ -368,6 +375,11 @@ impl Event {
             drop(links);
             payload.run(runner)
         }));
+        if let (Some(_), Payload::Work(work)) = (&self.times, &payload)
+            && let Some(time) = work.own_end()
+        {
+            self.links.lock().extras.get_or_insert_default().own_end = Some(time);
+        }
         let failure = outcome.unwrap_or_else(|_| Err(PoolError::Panicked.into())).err()?;
         report_error(Some(self.context()), &format!("a command failed: {failure}"));
         self.queue()?.record_failure(failure.clone());

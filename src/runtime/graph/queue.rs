@@ -9,6 +9,7 @@ use crate::devices::Device;
 use crate::devices::cpu::pool::PoolError;
 use crate::object::{Object, Ref, WeakList};
 use crate::runtime::objects::callbacks;
+use crate::runtime::objects::device_queue::OnDevice;
 use crate::runtime::{Command, Context, Work};
 use crate::sync::atomic::{AtomicBool, Ordering, fence};
 use crate::sync::{Lock, rank};
@@ -30,6 +31,8 @@ pub struct Queue {
     pub device: Ref<Device>,
     /// Its list of properties, as the application gave it.
     pub properties: Vec<u64>,
+    /// Present if kernels enqueue on it, and the host does not.
+    pub on_device: Option<OnDevice>,
     order: Lock<Order, rank::QueueOrder>,
     /// The first command that failed by itself since the application last heard of one.
     unreported: Lock<Option<Failure>, rank::Leaf>,
@@ -65,10 +68,22 @@ impl Queue {
         mode: Mode,
         properties: Vec<u64>,
     ) -> Ref<Self> {
+        Self::of_kind(context, device, mode, properties, None)
+    }
+
+    /// As [`Self::new`], for the host or for the device.
+    pub fn of_kind(
+        context: Ref<Context>,
+        device: Ref<Device>,
+        mode: Mode,
+        properties: Vec<u64>,
+        on_device: Option<OnDevice>,
+    ) -> Ref<Self> {
         let queue = Object::new(Self {
             context,
             device,
             properties,
+            on_device,
             order: Lock::new(Order { mode, ..Order::default() }),
             unreported: Lock::default(),
             has_unreported: AtomicBool::new(false),

@@ -4,19 +4,23 @@ use std::ffi::{CStr, c_void};
 
 use ferrocl_abi::frame::{PrintfArgument, Service};
 
+use super::family;
 use crate::process::nanoseconds;
 use crate::runtime::printf::{self, Argument};
 
 /// # Safety
 ///
-/// `data` is as the [`Service`] describes it.
-pub unsafe extern "C" fn host_call(_: *const c_void, service: u32, data: *const u8) -> i64 {
+/// `host` is that of the launch's call, and `data` is as the [`Service`] describes it.
+pub unsafe extern "C" fn host_call(host: *const c_void, service: u32, data: *const u8) -> i64 {
     const PRINTF: u32 = Service::Printf as u32;
     const CLOCK: u32 = Service::Clock as u32;
+    const ENQUEUE: u32 = Service::Enqueue as u32;
     match service {
         // SAFETY: the caller vouches for the data.
         PRINTF => std::panic::catch_unwind(|| unsafe { print(data) }).unwrap_or(-1),
         CLOCK => nanoseconds() as i64,
+        // SAFETY: the caller vouches for both.
+        ENQUEUE => std::panic::catch_unwind(|| unsafe { family::answer(host, data) }).unwrap_or(-1),
         _ => -1,
     }
 }

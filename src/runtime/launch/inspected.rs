@@ -1,7 +1,5 @@
 //! A launch while a tool is on.
 
-use std::sync::Arc;
-
 use tracing::field::Empty;
 
 use super::{Plan, Range};
@@ -15,8 +13,6 @@ use crate::tools::{Launch, Tools};
 
 pub(super) struct Inspected {
     tools: &'static Tools,
-    plan: Arc<Plan>,
-    range: Range,
     recording: Option<Recording>,
     verification: Option<Verification>,
     extents: Vec<u8>,
@@ -25,32 +21,30 @@ pub(super) struct Inspected {
 impl Inspected {
     /// Takes what the tools need of the arguments, which may change before the launch runs.
     #[cold]
-    pub fn new(
-        tools: &'static Tools,
-        kernel: &Kernel,
-        arguments: &Arguments,
-        range: &Range,
-        plan: Arc<Plan>,
-    ) -> Self {
+    pub fn new(tools: &'static Tools, kernel: &Kernel, arguments: &Arguments, plan: &Plan) -> Self {
+        let (code, range) = (&plan.kernel, &plan.range);
         Self {
-            recording: Recording::prepare(tools, kernel, &plan.kernel, arguments, range),
-            verification: Verification::prepare(tools, kernel, &plan.kernel, arguments, range),
-            extents: check::extents(kernel, arguments),
+            recording: Recording::prepare(tools, kernel, code, arguments, range),
+            verification: Verification::prepare(tools, kernel, code, arguments, range),
+            extents: check::extents(&kernel.program.context, code.signature(), arguments),
             tools,
-            plan,
-            range: *range,
         }
     }
 
-    pub fn run(&self, runner: &Runner) -> Result<(), Failure> {
+    /// For a block, which is neither captured nor verified.
+    pub fn of_block(tools: &'static Tools, extents: Vec<u8>) -> Self {
+        Self { tools, recording: None, verification: None, extents }
+    }
+
+    pub fn run(&self, plan: &Plan, runner: &Runner) -> Result<(), Failure> {
         match &self.recording {
-            Some(recording) => recording.around(|| self.run_traced(runner)),
-            None => self.run_traced(runner),
+            Some(recording) => recording.around(|| self.run_traced(plan, runner)),
+            None => self.run_traced(plan, runner),
         }
     }
 
-    fn run_traced(&self, runner: &Runner) -> Result<(), Failure> {
-        let Self { tools, plan, .. } = self;
+    fn run_traced(&self, plan: &Plan, runner: &Runner) -> Result<(), Failure> {
+        let tools = self.tools;
         // A trace shows the code that the launch would have had without it.
         let prepared = (!plan.is_small()).then(|| plan.await_better_code()).flatten();
         let plan = prepared.as_ref().unwrap_or(plan);
@@ -59,7 +53,7 @@ impl Inspected {
             "launch",
             name = kernel.signature().name,
             program = %kernel.tiers.ir().hash(),
-            range = describe(&self.range),
+            range = describe(&plan.range),
             tier = Empty,
             width = Empty,
             why = Empty,

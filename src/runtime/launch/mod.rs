@@ -5,8 +5,11 @@
 //! | `snapshot.rs` | checks the range and copies the arguments | at enqueue, under the kernel's lock |
 //! | `plan.rs` | chooses code, groups and threads; may wait for the compiler | at enqueue, with no lock held |
 //! | `run.rs` | runs the groups and times them | on the pool, any number of times |
+//!
+//! A kernel that enqueues others runs with them as one command, in `family/`.
 
 mod arguments;
+mod family;
 mod host_call;
 mod inspected;
 mod plan;
@@ -19,6 +22,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use self::family::Parent;
 pub(crate) use self::host_call::host_call;
 use self::inspected::Inspected;
 pub(super) use self::plan::Plan;
@@ -71,12 +75,18 @@ pub enum LaunchError {
 pub struct Launch {
     plan: Arc<Plan>,
     memory: SmallVec<[Ref<Memory>; 4]>,
+    /// Present if the kernel uses device-side queues.
+    parent: Option<Arc<Parent>>,
 }
 
 impl Launch {
     #[inline]
     pub(super) fn is_small(&self) -> bool {
-        self.plan.is_small()
+        self.plan.is_small() && self.parent.is_none()
+    }
+
+    pub(super) fn own_end(&self) -> Option<u64> {
+        self.parent.as_ref()?.own_end()
     }
 
     /// Returns true if better code may have come since the plan was made, and could matter.
@@ -89,7 +99,7 @@ impl Launch {
     /// launch with a new plan if better code has come.
     pub(super) fn prepare(&self) -> Option<Self> {
         let plan = self.plan.await_better_code()?;
-        Some(Self { plan: Arc::new(plan), memory: self.memory.clone() })
+        Some(Self { plan: Arc::new(plan), ..self.clone() })
     }
 
     /// Returns true if a recorded launch should be [planned again](Self::planned_again).
@@ -103,7 +113,7 @@ impl Launch {
     pub(super) fn planned_again(&self, made: &mut NewPlans) -> Option<Self> {
         let make = || Plan::new(self.plan.snapshot(), self.plan.measured()).ok().map(Arc::new);
         let plan = made.0.entry(Arc::as_ptr(&self.plan)).or_insert_with(make).clone()?;
-        Some(Self { plan, memory: self.memory.clone() })
+        Some(Self { plan, ..self.clone() })
     }
 
     pub(super) fn has_plan_of(&self, other: &Self) -> bool {
@@ -113,7 +123,10 @@ impl Launch {
     #[inline]
     pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
         self.zero_new_memory(runner);
-        self.plan.run(runner)
+        match &self.parent {
+            None => self.plan.run(runner),
+            Some(parent) => parent.run(&self.plan, runner, |plan| plan.run(runner)),
+        }
     }
 
     #[inline]
@@ -140,7 +153,15 @@ impl InspectedLaunch {
     #[cold]
     pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
         self.launch.zero_new_memory(runner);
-        self.inspected.run(runner)
+        let run = |plan: &Plan| self.inspected.run(plan, runner);
+        match &self.launch.parent {
+            None => run(&self.launch.plan),
+            Some(parent) => parent.run(&self.launch.plan, runner, run),
+        }
+    }
+
+    pub(super) fn own_end(&self) -> Option<u64> {
+        self.launch.own_end()
     }
 }
 
@@ -152,7 +173,7 @@ impl Kernel {
         let Some(launch) = self.plan_launch(device, range)? else { return Ok(Work::Nothing) };
         let Some(tools) = tools::tools() else { return Ok(Work::Launch(launch)) };
         let arguments = self.state.lock().arguments.clone();
-        let inspected = Inspected::new(tools, self, &arguments, range, Arc::clone(&launch.plan));
+        let inspected = Inspected::new(tools, self, &arguments, &launch.plan);
         Ok(Work::Inspected(Arc::new(InspectedLaunch { launch, inspected })))
     }
 
@@ -165,6 +186,7 @@ impl Kernel {
     ) -> Result<Option<Launch>, LaunchError> {
         let code = self.code_for(device).ok_or(LaunchError::NoExecutable)?;
         let threads = device.compute_units as u64;
+        let parent = code.blocks.as_ref().map(|it| Parent::new(&self.program.context, device, it));
         // Declared before the lock is taken, so that no object is deleted under it.
         let mut memory = SmallVec::new();
         let state = self.state.lock();
@@ -177,7 +199,7 @@ impl Kernel {
             && planned_for == revision
             && plan.serves_again(code, range, threads)
         {
-            return Ok(Some(Launch { plan: Arc::clone(plan), memory }));
+            return Ok(Some(Launch { plan: Arc::clone(plan), memory, parent }));
         }
         let (snapshot, revision) = (Snapshot::take(code, arguments, range, threads)?, *revision);
         drop(state);
@@ -192,7 +214,7 @@ impl Kernel {
             // A plan may be the last to hold some code, which is not unloaded under the lock.
             drop(replaced);
         }
-        Ok(Some(Launch { plan, memory }))
+        Ok(Some(Launch { plan, memory, parent }))
     }
 
     /// Checks that every argument is set, and adds their memory objects to `held`.

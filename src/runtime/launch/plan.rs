@@ -25,7 +25,7 @@ pub(super) const MOST_CHUNKS_PER_THREAD: u64 = 256;
 /// How a launch will run. Running it changes only its statistics.
 pub struct Plan {
     pub(super) kernel: Arc<KernelCode>,
-    range: Range,
+    pub(super) range: Range,
     pub(super) items: u64,
     threads: u64,
     of_arguments: Specialization,
@@ -55,8 +55,16 @@ impl Plan {
     /// this very launch took before, if it has run.
     pub(super) fn new(snapshot: Snapshot, measured: Option<u64>) -> Result<Self, LaunchError> {
         assert_no_lock_held("a launch is planned");
-        let Snapshot { kernel, range, items, threads, block, local_bytes, facts: of_arguments } =
-            snapshot;
+        let Snapshot {
+            kernel,
+            range,
+            items,
+            threads,
+            block,
+            local_bytes,
+            facts: of_arguments,
+            host,
+        } = snapshot;
         let signature = kernel.signature();
         let globals = kernel.globals_address()?;
 
@@ -111,7 +119,7 @@ impl Plan {
             return Err(LaunchError::PrivateMemory(private_bytes));
         }
         let zeroes_local = kernel.tiers.ir().zeroed.local && local_bytes > 0;
-        let call = Call { arguments: block, globals, local_bytes, zeroes_local, host_call };
+        let call = Call { arguments: block, globals, local_bytes, zeroes_local, host_call, host };
         Ok(Self {
             kernel,
             range,
@@ -138,6 +146,7 @@ impl Plan {
             block: self.call.arguments.clone(),
             local_bytes: self.call.local_bytes,
             facts: self.of_arguments.clone(),
+            host: self.call.host,
         }
     }
 

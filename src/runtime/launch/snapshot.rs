@@ -21,6 +21,8 @@ pub(super) struct Snapshot {
     pub local_bytes: u64,
     /// What code may assume of the arguments.
     pub facts: Specialization,
+    /// The address of its place in a family, or zero.
+    pub host: usize,
 }
 
 impl Snapshot {
@@ -37,6 +39,6 @@ impl Snapshot {
         let (block, local_bytes) = arguments.lay_out(signature)?;
         let facts = arguments.facts(items);
         let kernel = Arc::clone(kernel);
-        Ok(Self { kernel, range: *range, items, threads, block, local_bytes, facts })
+        Ok(Self { kernel, range: *range, items, threads, block, local_bytes, facts, host: 0 })
     }
 }

@@ -1,6 +1,7 @@
 //! Contexts.
 
 use super::callbacks::{Destructors, call_application};
+use super::device_queue::DeviceQueues;
 use super::shared_memory::SharedMemory;
 use crate::config::{CONFIG, LogLevel};
 use crate::devices::Device;
@@ -25,6 +26,8 @@ pub struct Context {
     pub on_error: Option<ErrorCallback>,
     /// Its SVM and USM allocations.
     pub shared_memory: SharedMemory,
+    /// The queues that its kernels enqueue on.
+    pub device_queues: DeviceQueues,
     /// What to call when it is deleted.
     pub destructors: Destructors,
     /// Held while a command takes its place on several queues.
@@ -46,6 +49,7 @@ impl Context {
             zeroed,
             on_error,
             shared_memory: SharedMemory::default(),
+            device_queues: DeviceQueues::default(),
             destructors: Destructors::default(),
             spanning: Lock::default(),
             queues: Lock::default(),

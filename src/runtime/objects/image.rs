@@ -1,6 +1,6 @@
 //! The shape of an image in memory.
 
-use ferrocl_abi::frame::ImageDescriptor;
+use ferrocl_abi::frame::{ImageDescriptor, mip_column};
 use ferrocl_abi::signature::ImageKind;
 
 use crate::devices::image_format::Format;
@@ -39,6 +39,28 @@ impl Layout {
         is_whole.then_some(Self { pitches: [row, slice], ..self })
     }
 
+    /// Returns a packed layout with rows that are long enough for so many mip levels.
+    pub fn with_levels(self, levels: u32) -> Self {
+        let [width, y, z] = self.extent;
+        let columns = if levels > 1 { mip_column(width, levels) } else { width };
+        Self { pitches: Self::packed(self.kind, [columns, y, z], self.pixel_bytes).pitches, ..self }
+    }
+
+    /// Returns how many of its coordinates are not a layer.
+    fn dimensions(&self) -> usize {
+        match self.kind {
+            ImageKind::Image1d | ImageKind::Image1dBuffer | ImageKind::Image1dArray => 1,
+            ImageKind::Image2d | ImageKind::Image2dArray => 2,
+            ImageKind::Image3d => 3,
+        }
+    }
+
+    /// Returns the size of a mip level, as [`Self::extent`] has that of the first.
+    pub fn extent_of(&self, level: u32) -> [usize; 3] {
+        let shift = |axis| if axis < self.dimensions() { level } else { 0 };
+        std::array::from_fn(|axis| (self.extent[axis] >> shift(axis)).max(1))
+    }
+
     fn rows_and_slices(&self) -> (usize, usize) {
         let [_, y, z] = self.extent;
         if self.kind == ImageKind::Image1dArray { (1, y) } else { (y, z) }
@@ -59,11 +81,13 @@ impl Layout {
         self.pitches[1] * self.rows_and_slices().1
     }
 
-    /// Returns true if the region is inside the image.
-    pub fn contains(&self, origin: [usize; 3], region: [usize; 3]) -> bool {
-        (0..3).all(|axis| {
-            origin[axis].checked_add(region[axis]).is_some_and(|end| end <= self.extent[axis])
-        })
+    /// Returns the bytes of a region of a mip level, or none if it is not inside that.
+    pub fn region(&self, level: u32, origin: [usize; 3], region: [usize; 3]) -> Option<Shape> {
+        let (extent, [x, y, z]) = (self.extent_of(level), origin);
+        let fits = |axis: usize| {
+            origin[axis].checked_add(region[axis]).is_some_and(|end| end <= extent[axis])
+        };
+        (0..3).all(fits).then(|| self.shape([mip_column(self.extent[0], level) + x, y, z], region))
     }
 
     /// Returns the bytes of a region that the image contains.
@@ -89,6 +113,8 @@ pub struct Image {
     pub format: Format,
     /// Where its pixels lie.
     pub layout: Layout,
+    /// Its number of mip levels as the application gave it, where 0 means one.
+    pub levels: u32,
     /// The image as kernels see it. They get its address, which is stable inside a memory object.
     pub descriptor: ImageDescriptor,
 }
@@ -100,7 +126,7 @@ unsafe impl Sync for Image {}
 
 impl Image {
     /// Describes the pixels at `address`.
-    pub fn new(format: Format, layout: Layout, address: usize) -> Self {
+    pub fn new(format: Format, layout: Layout, levels: u32, address: usize) -> Self {
         let [width, y, z] = layout.extent.map(|size| size as u32);
         let (height, depth, array_size) = match layout.kind {
             ImageKind::Image1dArray => (1, 1, y),
@@ -117,7 +143,9 @@ impl Image {
             array_size,
             channel_order: format.order,
             channel_type: format.data_type,
+            levels: levels.max(1),
+            reserved: 0,
         };
-        Self { kind: layout.kind, format, layout, descriptor }
+        Self { kind: layout.kind, format, layout, levels, descriptor }
     }
 }

@@ -228,3 +228,10 @@ pub fn group_size_limit(signature: &KernelSignature) -> u64 {
         None => (limits::PRIVATE_BYTES / 2 / signature.private_bytes.max(1)).clamp(1, device_limit),
     }
 }
+
+/// Returns the number that the size of the kernel's groups had best be a multiple of.
+pub fn preferred_multiple(signature: &KernelSignature) -> u64 {
+    /// Most packets of work-items are this wide, or a part of it.
+    const WIDTH: u64 = 32;
+    WIDTH.min(group_size_limit(signature))
+}

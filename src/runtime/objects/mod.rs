@@ -2,6 +2,7 @@
 
 pub mod callbacks;
 pub mod context;
+pub mod device_queue;
 pub mod image;
 pub mod kernel;
 pub mod memory;

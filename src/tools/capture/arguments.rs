@@ -33,6 +33,9 @@ struct View {
 }
 
 pub fn describe(kernel: &Kernel, given: &Arguments) -> Result<Described, CaptureError> {
+    if kernel.signature().uses_device_queues {
+        return Err(CaptureError::DeviceQueue);
+    }
     let mut views: Vec<View> = Vec::new();
     let mut add = |view: View| {
         let known = views.iter().position(|other| other.identity == view.identity);
@@ -48,10 +51,14 @@ pub fn describe(kernel: &Kernel, given: &Arguments) -> Result<Described, Capture
             _ if matches!(argument.kind, ArgumentKind::Pipe { .. }) => {
                 return Err(CaptureError::Pipe(argument.name.clone()));
             }
+            _ if argument.kind == ArgumentKind::Queue => return Err(CaptureError::DeviceQueue),
             Binding::Local(size) => Value::Local { size: *size as usize },
             Binding::Sampler(bits) => describe_sampler(*bits),
             Binding::Memory { object, .. } => {
                 let memory = object.upgrade().ok_or_else(unknown)?;
+                if memory.image.as_ref().is_some_and(|image| image.levels > 1) {
+                    return Err(CaptureError::Mipmap(argument.name.clone()));
+                }
                 add(view_of(&memory))
             }
             Binding::Address(_) => {

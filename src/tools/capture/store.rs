@@ -25,6 +25,10 @@ pub enum CaptureError {
     UnknownMemory(String),
     #[error("argument `{0}` is a pipe, and a capture cannot hold one")]
     Pipe(String),
+    #[error("it uses device-side queues, and a capture cannot hold one")]
+    DeviceQueue,
+    #[error("argument `{0}` has mip levels, and a capture holds only one")]
+    Mipmap(String),
     #[error("its program's source is unknown")]
     UnknownProgram,
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use blake3::Hash;
 use ferrocl_abi::check::{Action, Extent, Site};
-use ferrocl_abi::signature::ArgumentKind;
+use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
 
 use self::report::{Entry, Fault, FaultKind, Step, WorkItem};
 pub(crate) use self::watcher::{Access, Observer, Place};
@@ -32,7 +32,7 @@ use crate::devices::cpu::pool::{Chunks, Runner};
 use crate::process::announce;
 use crate::runtime::objects::kernel::{Arguments, Binding};
 use crate::runtime::objects::program::KernelCode;
-use crate::runtime::{Failure, Kernel};
+use crate::runtime::{Context, Failure};
 use crate::sync::lock;
 
 const CHUNKS_PER_THREAD: u64 = 64;
@@ -68,19 +68,19 @@ impl Checker {
 }
 
 /// The table that checked code expects after the argument block.
-pub(crate) fn extents(kernel: &Kernel, given: &Arguments) -> Vec<u8> {
+pub(crate) fn extents(context: &Context, kernel: &KernelSignature, given: &Arguments) -> Vec<u8> {
     let extent = |(argument, binding): (_, &Binding)| match binding {
         Binding::Memory { span, .. } => Extent { before: 0, size: span.len() as u64 },
         Binding::Local(size) => Extent { before: 0, size: *size },
         Binding::Address(_) => {
             let address = given.address(argument);
-            let found = kernel.program.context.shared_memory.find(address);
+            let found = context.shared_memory.find(address);
             let (start, size) = found.map_or((0, usize::MAX), |(start, it)| (start, it.size));
             Extent { before: (address - start) as u64, size: size as u64 }
         }
         Binding::Unset | Binding::Plain | Binding::Sampler(_) => Extent::default(),
     };
-    let extents = kernel.signature().arguments.iter().zip(&given.bindings).map(extent);
+    let extents = kernel.arguments.iter().zip(&given.bindings).map(extent);
     extents.flat_map(|it| [it.before, it.size]).flat_map(u64::to_ne_bytes).collect()
 }
 

@@ -93,8 +93,11 @@ pub unsafe extern "C" fn checked_host_call(
         return 0;
     }
     if service != Service::Check as u32 {
-        // SAFETY: the caller vouches for the data.
-        return unsafe { host_call(host, service, data) };
+        // SAFETY: the caller vouches for the watcher and the data.
+        return unsafe {
+            let host = (*host.cast::<Watcher>()).launch.call.host;
+            host_call(std::ptr::with_exposed_provenance(host), service, data)
+        };
     }
     // SAFETY: the caller vouches for both. The message is in the work-item's private memory.
     let hear = || unsafe { (*host.cast::<Watcher>().cast_mut()).hear(data.cast_mut().cast()) };

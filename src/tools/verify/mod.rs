@@ -162,6 +162,9 @@ impl Verification {
         if launch.kernel.signature().arguments.iter().any(is_pipe) {
             return Err("it uses a pipe, whose packets have no specified order".into());
         }
+        if launch.kernel.signature().uses_device_queues {
+            return Err("it uses device-side queues, and what it enqueues cannot be undone".into());
+        }
         let code = self.reference.quick(launch.kernel)?;
         let mut regions = self.regions.clone();
         let globals =

@@ -92,10 +92,6 @@ SCENARIO(api_contexts_explain_errors_and_outlive_their_handles) {
 
 SCENARIO(api_absent_features_give_errors) {
     Cl cl = shared_cl();
-    EXPECT(!DEVICE_INFO(cl, cl_bitfield, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES));
-    REFUSE(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(cl.context, cl.device, cl.queue));
-    REFUSE_CREATE(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueue, cl.context, cl.device,
-                  CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     REFUSE_CREATE(CL_INVALID_OPERATION, clCreateFromGLBuffer, cl.context, 0, 1);
     REFUSE_CREATE(CL_INVALID_OPERATION, clCreateFromGLTexture, cl.context, 0, 1, 2, 3);
     REFUSE_CREATE(CL_DEVICE_NOT_FOUND, clCreateContextFromType, NULL, CL_DEVICE_TYPE_GPU, NULL,

@@ -6,6 +6,7 @@ use super::printf;
 use super::resolve::resolve;
 
 const SUB_GROUP_PRIMITIVE_PREFIX: &str = "__ferrocl_sub_group_";
+const QUEUE_PRIMITIVE: &str = "__ferrocl_device_request";
 const GROUP_PRIMITIVES: [&str; 8] = [
     "__ferrocl_local_id",
     "__ferrocl_local_size",
@@ -22,6 +23,7 @@ pub struct Traits {
     /// Whether the builtin's result or effect depends on how the range is cut into groups.
     pub observes_groups: bool,
     pub uses_sub_groups: bool,
+    pub uses_device_queues: bool,
 }
 
 impl Traits {
@@ -31,7 +33,12 @@ impl Traits {
         let uses_sub_groups =
             member.imports.iter().any(|name| name.starts_with(SUB_GROUP_PRIMITIVE_PREFIX));
         let uses_groups = member.imports.iter().any(|name| GROUP_PRIMITIVES.contains(name));
-        Self { observes_groups: uses_groups || uses_sub_groups, uses_sub_groups }
+        let uses_device_queues = member.imports.contains(&QUEUE_PRIMITIVE);
+        Self {
+            observes_groups: uses_groups || uses_sub_groups,
+            uses_sub_groups,
+            uses_device_queues,
+        }
     }
 }
 

@@ -186,7 +186,9 @@ impl Lifter<'_> {
                 };
                 let query = match argument.kind {
                     ArgumentKind::Value if ty == Type::Ptr => Query::ArgumentAddress,
-                    ArgumentKind::Value | ArgumentKind::Sampler => Query::Argument,
+                    ArgumentKind::Value | ArgumentKind::Sampler | ArgumentKind::Queue => {
+                        Query::Argument
+                    }
                     ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Pipe { .. } => {
                         Query::Buffer
                     }

@@ -59,6 +59,10 @@ fn fixed(request: &GenerateRequest, index: usize) -> Option<Fixed> {
 
 /// Makes `entry` pass the kernel a private copy of each image's descriptor.
 pub fn copy_image_descriptors(module: &Module, entry: Val, request: &GenerateRequest) {
+    // A block may capture an image, and runs when the copy is gone.
+    if request.kernel.uses_device_queues {
+        return;
+    }
     let (builder, call) = (Builder::new(module), entry.instructions()[0]);
     let arguments = request.kernel.arguments.iter().enumerate();
     for (index, _) in

@@ -104,6 +104,7 @@ impl Mangler {
             Type::Sampler => "ocl_sampler".into(),
             Type::Event => "ocl_event".into(),
             Type::Reservation => "ocl_reserveid".into(),
+            Type::DeviceEvent => "ocl_clkevent".into(),
             _ => return Err(format!("no builtin function takes {ty}")),
         };
         Ok(self.compound(&format!("{}{name}", name.len()), Spelling::default()))

@@ -1,12 +1,13 @@
 //! Image types and instructions.
 
+use ferrocl_abi::frame::ImageDescriptor;
 use rspirv::spirv::{Dim, ImageOperands, Op};
 
 use super::calls::Argument;
 use super::declarations::global_symbol;
 use super::parse::Instruction;
 use super::translator::{Translator, Value};
-use super::types::{INT, LONG, Scalar, Type};
+use super::types::{INT, LONG, PRIVATE_POINTER, Scalar, Type};
 use super::{Result, constants};
 
 /// OpenCL C's enumerants are SPIR-V's plus these.
@@ -112,6 +113,10 @@ impl Translator<'_> {
                 self.query_enumerant(it, "get_image_channel_order", FIRST_CHANNEL_ORDER)?
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => self.query_size(it)?,
+            Op::ImageQueryLevels => {
+                let image = self.operand(it, 0)?;
+                self.call(&INT, "get_image_num_mip_levels", &[image.signed()])?
+            }
             _ => return Ok(None),
         }))
     }
@@ -123,6 +128,30 @@ impl Translator<'_> {
         };
         let image = self.compute(&Type::Image(kind), format_args!("extractvalue {pair}, 0"))?;
         Ok((image, self.compute(&Type::Sampler, format_args!("extractvalue {pair}, 1"))?))
+    }
+
+    /// The level of detail or the two gradients among the image operands at `index`. A level that
+    /// is plainly zero counts as none.
+    fn detail(&mut self, it: &Instruction, index: usize) -> Result<Vec<Value>> {
+        let named = ImageOperands::from_bits_truncate(it.word(index).unwrap_or(0));
+        if named.contains(ImageOperands::GRAD) {
+            return self.operands::<2>(it, index + 1).map(Vec::from);
+        }
+        let level = named.contains(ImageOperands::LOD).then(|| self.operand(it, index + 1));
+        Ok(level.transpose()?.into_iter().filter(|level| level.bits() != Some(0)).collect())
+    }
+
+    /// The mip level that `detail` names, as an image.
+    fn level_of(&mut self, image: &Value, detail: &[Value]) -> Result<Value> {
+        let level = match detail {
+            [] => return Ok(image.clone()),
+            [level] if level.ty.is_float() => self.cast("fptosi", level, &INT)?,
+            [level] => self.resize(level, &INT, "sext")?,
+            _ => return Err("gradients need a sampler and floating-point coordinates".into()),
+        };
+        let words = size_of::<ImageDescriptor>().div_ceil(size_of::<u64>());
+        let room = self.stack_slot(&PRIVATE_POINTER, format_args!("[{words} x i64]"))?;
+        self.call_symbol(&image.ty, "__ferrocl_image_level", &[image, &level, &room])
     }
 
     fn coordinate(&mut self, it: &Instruction, image: &Value) -> Result<Value> {
@@ -174,19 +203,27 @@ impl Translator<'_> {
         texel: &Type,
     ) -> Result<Value> {
         let coordinate = self.coordinate(it, image)?;
-        let operands = [Some(image), sampler, Some(&coordinate)];
-        let arguments: Vec<Argument> = operands.into_iter().flatten().map(Value::signed).collect();
+        let (mut image, mut detail) = (image.clone(), self.detail(it, 2)?);
+        if sampler.is_none() || !coordinate.ty.is_float() {
+            image = self.level_of(&image, &std::mem::take(&mut detail))?;
+        } else if let [x, y] = &mut detail[..] {
+            let lanes = (kind_of(&image)?.dimensions as u32).next_power_of_two();
+            (*x, *y) = (self.with_lanes(x, lanes)?, self.with_lanes(y, lanes)?);
+        }
+        let operands = [Some(&image), sampler, Some(&coordinate)].into_iter().flatten();
+        let arguments: Vec<Argument> = operands.chain(&detail).map(Value::signed).collect();
         if let Some(suffix) = texel_suffix(texel, it, 2)? {
             return self.call(texel, &format!("read_image{suffix}"), &arguments);
         }
-        let is_unsigned = self.has_unsigned_format(image)?;
+        let is_unsigned = self.has_unsigned_format(&image)?;
         let unsigned = self.call(texel, "read_imageui", &arguments)?;
         let signed = self.call(texel, "read_imagei", &arguments)?;
         self.select(&is_unsigned, &unsigned, &signed)
     }
 
     fn write_image(&mut self, it: &Instruction) -> Result<Value> {
-        let (image, texel) = (self.operand(it, 0)?, self.operand(it, 2)?);
+        let (image, detail) = (self.operand(it, 0)?, self.detail(it, 3)?);
+        let (image, texel) = (self.level_of(&image, &detail)?, self.operand(it, 2)?);
         let texel = self.with_lanes(&texel, kind_of(&image)?.texel(texel.ty.scalar()?).lanes())?;
         let coordinate = self.coordinate(it, &image)?;
         if let Some(suffix) = texel_suffix(&texel.ty, it, 3)? {
@@ -223,7 +260,9 @@ impl Translator<'_> {
     }
 
     fn query_size(&mut self, it: &Instruction) -> Result<Value> {
-        let (image, result) = (self.operand(it, 0)?, self.result_type(it)?);
+        let (image, mut level) = (self.operand(it, 0)?, self.operands_from(it, 1)?);
+        level.retain(|level| level.bits() != Some(0));
+        let (image, result) = (self.level_of(&image, &level)?, self.result_type(it)?);
         let (kind, element) = (kind_of(&image)?, Type::Scalar(result.scalar()?));
         let sizes =
             ["get_image_width", "get_image_height", "get_image_depth"].map(|name| (name, INT));

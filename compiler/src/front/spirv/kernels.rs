@@ -136,7 +136,9 @@ impl Translator<'_> {
             (Type::Image(image), _) => (space::GLOBAL, image.access),
             (Type::Pipe { writes: false }, _) => (space::GLOBAL, "read_only"),
             (Type::Pipe { writes: true }, _) => (space::GLOBAL, "write_only"),
-            (Type::Sampler | Type::Array(_) | Type::Struct(_), _) => (space::PRIVATE, "none"),
+            (Type::Sampler | Type::Queue | Type::Array(_) | Type::Struct(_), _) => {
+                (space::PRIVATE, "none")
+            }
             _ if ty.scalar().is_ok_and(|scalar| scalar != Scalar::Bool) => (space::PRIVATE, "none"),
             _ => return Err(format!("%{} has a type that a kernel cannot take", parameter.id)),
         };
@@ -165,6 +167,7 @@ impl Translator<'_> {
         match ty {
             Type::Image(image) => format!("{}_t", image.name()),
             Type::Sampler => "sampler_t".into(),
+            Type::Queue => "queue_t".into(),
             Type::Struct(fields) => {
                 let name = self.annotations.names.get(&fields.id).unwrap_or(&"");
                 format!("struct {}", name.trim_start_matches("struct.")).trim_end().into()

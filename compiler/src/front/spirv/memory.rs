@@ -38,6 +38,13 @@ impl Translator<'_> {
         if stored.ty == *ty { Ok(stored) } else { self.is_nonzero(&stored) }
     }
 
+    /// Private memory for `contents`, as a pointer of the type `ty`.
+    pub fn stack_slot(&mut self, ty: &Type, contents: impl std::fmt::Display) -> Result<Value> {
+        let start = self.body()?.lines.len();
+        let slot = self.compute(ty, format_args!("alloca {contents}"))?;
+        self.move_to_entry(start).map(|()| slot)
+    }
+
     pub fn variable(&mut self, it: &Instruction) -> Result<Value> {
         let (id, ty) = (it.result()?, self.result_type(it)?);
         let (contents, &Type::Pointer { space, .. }) = (self.pointee(&ty)?, &ty) else {
@@ -61,9 +68,7 @@ impl Translator<'_> {
         let alignment = aligned(alignment);
 
         if self.body.is_some() && space == space::PRIVATE {
-            let start = self.body()?.lines.len();
-            let variable = self.compute(&ty, format_args!("alloca {contents}{alignment}"))?;
-            self.move_to_entry(start)?;
+            let variable = self.stack_slot(&ty, format_args!("{contents}{alignment}"))?;
             if let Some(initial) = initial {
                 self.run(format_args!("store {initial}, {variable}, align 1"))?;
             }

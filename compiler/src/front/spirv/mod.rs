@@ -14,6 +14,7 @@ mod composites;
 mod constants;
 mod conversions;
 mod declarations;
+mod enqueue;
 mod extended;
 mod folding;
 mod functions;

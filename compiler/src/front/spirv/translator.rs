@@ -159,6 +159,7 @@ impl<'m> Translator<'m> {
             Self::function_call,
             Self::atomic,
             Self::pipe,
+            Self::enqueue,
             Self::group,
             Self::image,
             Self::intel,
@@ -183,6 +184,7 @@ impl<'m> Translator<'m> {
         for entry in self.annotations.entry_points.clone() {
             self.stand_at(entry);
             let written = match self.initializer(entry) {
+                Ok(None) if self.is_block(entry) => Ok(()),
                 Ok(None) => self.write_kernel(entry, uniform_groups),
                 other => other.map(|symbol| initializers.extend(symbol)),
             };

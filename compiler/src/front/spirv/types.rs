@@ -51,6 +51,8 @@ pub enum Type {
         writes: bool,
     },
     Reservation,
+    Queue,
+    DeviceEvent,
     Opaque,
     Function(Rc<[Type]>),
 }
@@ -186,7 +188,9 @@ impl fmt::Display for Type {
             Self::SampledImage(image) => {
                 write!(out, "{{{}, {}}}", Self::Image(*image), Self::Sampler)
             }
-            Self::Event | Self::Reservation => out.write_str("ptr"),
+            Self::Event | Self::Reservation | Self::Queue | Self::DeviceEvent => {
+                out.write_str("ptr")
+            }
         }
     }
 }
@@ -244,6 +248,8 @@ impl Translator<'_> {
                 _ => return Err("a pipe is either read or written".into()),
             },
             Op::TypeReserveId => Type::Reservation,
+            Op::TypeQueue => Type::Queue,
+            Op::TypeDeviceEvent => Type::DeviceEvent,
             Op::TypeOpaque => Type::Opaque,
             Op::TypeFunction => {
                 let types = self.types_of(it)?;

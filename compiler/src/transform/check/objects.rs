@@ -187,7 +187,9 @@ impl<'a> Objects<'a> {
             ArgumentKind::Local => ("local", Place::Local),
             ArgumentKind::Pipe { .. } => ("pipe", Place::Internal),
             ArgumentKind::Image(..) => ("image", Place::Global),
-            ArgumentKind::Value | ArgumentKind::Sampler => ("by-value", Place::Elsewhere),
+            ArgumentKind::Value | ArgumentKind::Sampler | ArgumentKind::Queue => {
+                ("by-value", Place::Elsewhere)
+            }
         };
         let name =
             messenger.text(builder, &format!("{space} argument {index} (`{}`)", argument.name));

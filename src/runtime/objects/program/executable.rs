@@ -24,6 +24,7 @@ pub struct Executable {
     pub kernels: Vec<Arc<KernelCode>>,
     by_name: HashMap<String, usize>,
     globals: Option<Arc<Globals>>,
+    blocks: Arc<Blocks>,
     /// Why it cannot run here.
     obstacle: Option<BuildFailure>,
 }
@@ -32,6 +33,15 @@ pub struct Executable {
 pub struct KernelCode {
     pub(crate) tiers: Tiers,
     globals: Option<Arc<Globals>>,
+    /// Present for a kernel that uses device-side queues, unless it is a block itself.
+    pub(crate) blocks: Option<Arc<Blocks>>,
+}
+
+/// What the kernels of a program can enqueue.
+pub(crate) struct Blocks {
+    /// By number.
+    pub kernels: Vec<Arc<KernelCode>>,
+    pub explains_refusals: bool,
 }
 
 struct Globals {
@@ -78,10 +88,18 @@ impl Executable {
             })
         });
         let by_name = signature.kernels.iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
-        let kernel =
-            |kernel| Arc::new(KernelCode { tiers: tiers(kernel), globals: globals.clone() });
-        let kernels = signature.kernels.into_iter().map(kernel).collect();
-        Self { kernels, by_name, globals, obstacle }
+        let mut code = |kernel, blocks| {
+            Arc::new(KernelCode { tiers: tiers(kernel), globals: globals.clone(), blocks })
+        };
+        let blocks = Arc::new(Blocks {
+            kernels: signature.blocks.into_iter().map(|block| code(block, None)).collect(),
+            explains_refusals: signature.explains_refusals,
+        });
+        let kernels = signature.kernels.into_iter().map(|kernel| {
+            let blocks = kernel.uses_device_queues.then(|| Arc::clone(&blocks));
+            code(kernel, blocks)
+        });
+        Self { kernels: kernels.collect(), by_name, globals, blocks, obstacle }
     }
 
     /// Checks that the kernels can get machine code.
@@ -112,8 +130,13 @@ impl Executable {
     }
 
     pub(super) fn signature(&self) -> ProgramSignature {
-        let kernels = self.kernels.iter().map(|kernel| kernel.signature().clone()).collect();
-        ProgramSignature { kernels, globals_bytes: self.globals_bytes() }
+        let all = |list: &[Arc<KernelCode>]| list.iter().map(|it| it.signature().clone()).collect();
+        ProgramSignature {
+            kernels: all(&self.kernels),
+            globals_bytes: self.globals_bytes(),
+            blocks: all(&self.blocks.kernels),
+            explains_refusals: self.blocks.explains_refusals,
+        }
     }
 }
 
@@ -155,6 +178,7 @@ impl Globals {
             local_bytes: 0,
             zeroes_local: false,
             host_call,
+            host: 0,
         };
         Executor::new(&call, &Grid::SINGLE_ITEM, choice.code()).map_err(no_room)?.run(0..1);
         Ok(block)

@@ -10,6 +10,7 @@ use ferrocl_abi::binary::{Binary, Contents};
 use ferrocl_abi::options::{BuildOptions, CREATE_LIBRARY};
 use ferrocl_abi::protocol::{LinkRequest, Module, Source};
 
+pub(crate) use self::executable::Blocks;
 pub use self::executable::{Executable, KernelCode};
 use super::context::Context;
 use crate::devices::Device;

@@ -1,0 +1,35 @@
+"""Mip levels in kernels. tests/scenarios/api has the calls' values and error codes."""
+
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+Run = Callable[..., subprocess.CompletedProcess[str]]
+SOURCE = Path(__file__).parent / "clients/mipmaps.cl"
+
+
+@pytest.mark.parametrize("tier", ["quick", "optimized"])
+def test_each_tier(run: Run, tier: str) -> None:
+    run("mipmaps", FERROCL_TIER=tier)
+
+
+@pytest.mark.parametrize("tool", ["check", "verify", "trace"])
+def test_tools_find_no_fault(run: Run, tool: str) -> None:
+    run("mipmaps", tool=[tool])
+
+
+def test_capture_says_that_it_skips_a_launch(run: Run) -> None:
+    said = run("mipmaps", "writes", tool=["capture", "-o", "launches"]).stderr
+    assert "is not captured: argument `image` has mip levels" in said
+
+
+def test_a_binary_runs_without_a_compiler(
+    run: Run, ferrocl: Path, without_compiler: dict[str, str], tmp_path: Path
+) -> None:
+    binary = tmp_path / "mipmaps.bin"
+    subprocess.run(
+        [ferrocl, "compile", SOURCE, "--options=-cl-std=CL3.0", "-o", binary], check=True
+    )
+    run("mipmaps", "writes", "reads", TEST_BINARY=str(binary), **without_compiler)
