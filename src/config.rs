@@ -81,6 +81,8 @@ pub struct JitConfig {
     pub width: Option<u32>,
     /// `FERROCL_SKIP_PASSES`, `FERROCL_VERIFY_IR` and `FERROCL_QUICK_BACK_END`.
     pub passes: PassOptions,
+    /// `FERROCL_LINE_TABLES`: whether optimized code tells profilers its source lines.
+    pub line_tables: bool,
     /// `FERROCL_SPECIALIZE`.
     pub specialize: Specialize,
     /// `FERROCL_CACHE_DIR`, or the folder that `XDG_CACHE_HOME` or `HOME` implies.
@@ -122,6 +124,7 @@ impl JitConfig {
                     &[("cranelift", false), ("llvm", true)],
                 ) == Some(true),
             },
+            line_tables: switch("FERROCL_LINE_TABLES"),
             specialize: one_of("FERROCL_SPECIALIZE", &specialize).unwrap_or(Specialize::Auto),
             cache_folder,
             cache_bytes: bytes("FERROCL_CACHE_MIB", 1024),
@@ -156,6 +159,8 @@ pub struct ToolsConfig {
     pub verify: Option<PathBuf>,
     /// `FERROCL_VERIFY_REPORT`: a file.
     pub verify_report: Option<PathBuf>,
+    /// `FERROCL_PROFILE`: a folder for samples.
+    pub profile: Option<PathBuf>,
     /// `FERROCL_CATCH`: whether a kernel that crashes fails its command, and not the process.
     pub catch: bool,
     /// `FERROCL_TIME_LIMIT`: for one launch.
@@ -191,6 +196,7 @@ impl ToolsConfig {
             check_report: path("FERROCL_CHECK_REPORT"),
             verify: path("FERROCL_VERIFY").filter(|_| !check),
             verify_report: path("FERROCL_VERIFY_REPORT"),
+            profile: path("FERROCL_PROFILE"),
             catch: switch("FERROCL_CATCH"),
             time_limit: seconds("FERROCL_TIME_LIMIT"),
         }

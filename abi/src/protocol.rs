@@ -136,6 +136,8 @@ pub struct CodeSettings {
     pub width: Option<u32>,
     /// Whether all private memory starts as zero, for `cl_khr_initialize_memory`.
     pub zeroes_private: bool,
+    /// Whether optimized code comes with DWARF line tables. They do not change its instructions.
+    pub line_tables: bool,
     /// The switches for the compiler's developers.
     pub passes: PassOptions,
 }
@@ -148,6 +150,7 @@ impl CodeSettings {
             specialization,
             width: None,
             zeroes_private: false,
+            line_tables: false,
             passes: PassOptions::default(),
         }
     }

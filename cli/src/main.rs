@@ -4,6 +4,7 @@ mod captured;
 mod commands;
 mod driver;
 mod output;
+mod remarks;
 mod source;
 mod table;
 mod vendors;
@@ -27,6 +28,7 @@ enum Command {
     Export(commands::export::Export),
     Check(commands::check::Check),
     Verify(commands::verify::Verify),
+    Profile(commands::profile::Profile),
     Compare(commands::compare::Compare),
     Explain(commands::explain::Explain),
     Passes(commands::passes::Passes),
@@ -44,6 +46,7 @@ Examples:
   ferrocl trace -- ./simulate        see its OpenCL calls and its kernels' times
   ferrocl check -- ./simulate        find bad accesses, barriers and races
   ferrocl verify -- ./simulate       compare optimized code with quick code
+  ferrocl profile -- ./simulate      see which lines of its kernels are slow
   ferrocl compare -- ./simulate      time it on each installed driver
   ferrocl explain blur.cl            see how a kernel is vectorized";
 
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Profile(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Passes(command) => command.run(),

@@ -88,6 +88,17 @@ impl CodeOrder<'_> {
     fn settings_for_ir(&self) -> CodeSettings {
         CodeSettings { zeroes_private: self.ir.zeroed.private, ..self.settings.clone() }
     }
+
+    /// What the compiler is asked for this code.
+    pub(crate) fn request(&self) -> GenerateRequest {
+        GenerateRequest {
+            ir: self.ir.bytes().to_vec().into(),
+            kernel: self.kernel.clone(),
+            target: self.target.clone(),
+            settings: self.settings_for_ir(),
+            listings: false,
+        }
+    }
 }
 
 /// Machine code, and where it came from.
@@ -140,7 +151,7 @@ impl Toolchain {
         executable: bool,
     ) -> Result<Module, BuildFailure> {
         if let Source::OpenClC { text, .. } = &mut source
-            && options.has("-g")
+            && (options.has("-g") || CONFIG.jit.line_tables)
             && let Some(named) = self.name_after_file(text)
         {
             *text = named.into();
@@ -156,7 +167,7 @@ impl Toolchain {
         self.module(&key, &path, Request::Compile(request))
     }
 
-    /// A debugger shows only source that is in a file. Returns the text with a `#line` directive
+    /// A debugger or a profiler shows only source that is in a file. Returns the text with a `#line` directive
     /// that names its copy in the cache.
     fn name_after_file(&self, text: &[u8]) -> Option<Vec<u8>> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
@@ -201,15 +212,8 @@ impl Toolchain {
         let key = self.code_key(order);
         let find = || self.find_code(&key);
         self.find_or_make(&key, find, || {
-            let request = GenerateRequest {
-                ir: order.ir.bytes().to_vec().into(),
-                kernel: order.kernel.clone(),
-                target: order.target.clone(),
-                settings: order.settings_for_ir(),
-                listings: false,
-            };
             let start = nanoseconds();
-            let mut code = self.ask_for_code(request, urgency)?;
+            let mut code = self.ask_for_code(order.request(), urgency)?;
             let compile_time = nanoseconds() - start;
             let file = self.cache.as_ref().and_then(|cache| {
                 let hash = cache.put_object(&code.object)?;

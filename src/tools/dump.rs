@@ -77,13 +77,7 @@ impl Dump {
         let save = |ending: &str, text: &str| {
             self.save(history, format!("{stem}.{ending}"), text.as_bytes());
         };
-        let generated = toolchain.generate(GenerateRequest {
-            ir: order.ir.bytes().to_vec().into(),
-            kernel: order.kernel.clone(),
-            target: order.target.clone(),
-            settings: order.settings.clone(),
-            listings: true,
-        });
+        let generated = toolchain.generate(GenerateRequest { listings: true, ..order.request() });
         let code = match generated {
             Ok(code) => code,
             Err(failure) => return save("notes.txt", &failure.log),

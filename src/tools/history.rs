@@ -15,6 +15,8 @@ use crate::sync::lock;
 
 /// What line tables call the text that the application gave.
 const MAIN_FILE: &str = "<source>";
+/// Where they place the headers of `clCompileProgram`.
+const EMBEDDED_FOLDER: &str = "<headers>";
 
 /// The inputs of one program.
 pub enum History {
@@ -62,6 +64,28 @@ impl History {
         let text = String::from_utf8_lossy(text);
         let line = text.lines().nth(number.checked_sub(1)? as usize)?;
         Some(line.trim_start_matches('\u{feff}').trim().to_owned())
+    }
+
+    /// Each file of source with its text. Several units may have a file of one name.
+    pub fn files(&self) -> Vec<(PathBuf, String)> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        match self {
+            Self::Compiled(Unit {
+                source: Source::OpenClC { text: main, headers }, files, ..
+            }) => {
+                let embedded = headers
+                    .iter()
+                    .map(|(name, it)| (Path::new(EMBEDDED_FOLDER).join(name), text(it)));
+                let included = files.iter().map(|(path, bytes)| (path.clone(), text(bytes)));
+                [(MAIN_FILE.into(), text(main))]
+                    .into_iter()
+                    .chain(embedded)
+                    .chain(included)
+                    .collect()
+            }
+            Self::Linked { inputs, .. } => inputs.iter().flat_map(|input| input.files()).collect(),
+            Self::Compiled(_) | Self::Binary(_) => Vec::new(),
+        }
     }
 }
 

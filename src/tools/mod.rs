@@ -1,5 +1,5 @@
-//! The tools that look inside an application: trace, dump, capture, check, verify and crash
-//! reports.
+//! The tools that look inside an application: trace, dump, capture, check, verify, profile
+//! and crash reports.
 //!
 //! Environment variables turn them on, and `docs/debugging.md` describes them. While all are off,
 //! each hook in the driver is one load and one branch.
@@ -11,6 +11,7 @@ mod dump;
 mod general_code;
 mod history;
 pub mod names;
+pub mod profile;
 mod report_file;
 pub mod trace;
 pub mod verify;
@@ -23,11 +24,13 @@ use self::capture::Recorder;
 use self::check::Checker;
 use self::dump::Dump;
 use self::history::{Histories, History, Unit};
+use self::profile::Profiler;
 use self::verify::Verifier;
 use crate::config::CONFIG;
 use crate::devices::cpu::execution::{Call, LoadedCode};
 use crate::devices::cpu::geometry::Grid;
 use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir};
+use crate::process::nanoseconds;
 use crate::runtime::objects::program::KernelCode;
 
 /// The tools that are on in this process.
@@ -39,6 +42,7 @@ pub struct Tools {
     pub(crate) recorder: Option<Recorder>,
     pub(crate) checker: Option<Checker>,
     pub(crate) verifier: Option<Verifier>,
+    profiler: Option<Profiler>,
     histories: Histories,
 }
 
@@ -59,6 +63,16 @@ pub(crate) struct Launch<'a> {
 pub fn tools() -> Option<&'static Tools> {
     static TOOLS: LazyLock<Option<Box<Tools>>> = LazyLock::new(Tools::from_environment);
     TOOLS.as_deref()
+}
+
+/// Returns the tools if one of them must see each launch. The profiler need not.
+#[inline]
+pub fn inspectors() -> Option<&'static Tools> {
+    tools().filter(|tools| tools.traces || tools.reads_source())
+}
+
+pub(crate) fn profiler() -> Option<&'static Profiler> {
+    tools()?.profiler.as_ref()
 }
 
 /// Whether calls and launches go to a log or a timeline.
@@ -90,12 +104,17 @@ impl Tools {
             recorder: Recorder::from_environment(),
             checker: Checker::from_environment(),
             verifier: Verifier::from_environment(),
+            profiler: Profiler::from_environment(),
             histories: Histories::default(),
         };
         (tools.traces || tools.needs_histories()).then(|| Box::new(tools))
     }
 
     fn needs_histories(&self) -> bool {
+        self.reads_source() || self.profiler.is_some()
+    }
+
+    fn reads_source(&self) -> bool {
         self.catches || self.dump.is_some() || self.recorder.is_some() || self.checker.is_some()
     }
 
@@ -112,7 +131,9 @@ impl Tools {
         let unit = Unit::new(source.clone(), options);
         // A compiler that never answers is when the source is wanted most.
         self.dump.iter().for_each(|dump| dump.save_inputs(&History::Compiled(unit.clone())));
+        let start = nanoseconds();
         let built = compile(source);
+        self.profiler.iter().for_each(|profiler| profiler.note_build(nanoseconds() - start));
         let dependencies = built.as_ref().map_or(&[][..], |module| &module.dependencies);
         self.note_build(History::Compiled(unit.with_files(dependencies)), &built);
         built

@@ -11,6 +11,7 @@ use ferrocl_abi::protocol::{Remark, RemarkKind};
 use serde::Serialize;
 
 use crate::output::Format;
+use crate::remarks::Wording;
 use crate::source::{SourceFile, UsualLaunch};
 
 /// Say how each kernel is vectorized, and which lines cost speed
@@ -48,8 +49,8 @@ struct KernelReport {
 struct LineRemark {
     file: String,
     line: u32,
-    kind: &'static str,
-    meaning: &'static str,
+    #[serde(flatten)]
+    wording: Wording,
     source: Option<String>,
 }
 
@@ -76,25 +77,15 @@ impl Explain {
 
 impl KernelReport {
     fn add(&mut self, Remark { file, line, kind }: Remark, sources: &mut Sources) {
-        let (kind, meaning) = match kind {
-            RemarkKind::Packet { columns, rows } => return self.packet = Some([columns, rows]),
-            RemarkKind::Scalar(reason) => return self.scalar_because = Some(reason),
-            RemarkKind::Gather => ("gather", "each work-item loads from an address of its own"),
-            RemarkKind::Scatter => ("scatter", "each work-item stores to an address of its own"),
-            RemarkKind::CheckedAccess => (
-                "checked-access",
-                "one vector access where addresses prove adjacent, else one each",
-            ),
-            RemarkKind::DivergentBranch => {
-                ("divergent-branch", "work-items may disagree, and then both ways are run")
+        match (Wording::of(&kind), kind) {
+            (Some(wording), _) => {
+                let source = sources.line(&file, line);
+                self.remarks.push(LineRemark { file, line, wording, source });
             }
-            RemarkKind::DivergentLoop => {
-                ("divergent-loop", "a packet goes on until its last work-item is done")
-            }
-            RemarkKind::Serialized => ("serialized", "runs for one work-item after another"),
-        };
-        let source = sources.line(&file, line);
-        self.remarks.push(LineRemark { file, line, kind, meaning, source });
+            (_, RemarkKind::Packet { columns, rows }) => self.packet = Some([columns, rows]),
+            (_, RemarkKind::Scalar(reason)) => self.scalar_because = Some(reason),
+            _ => {}
+        }
     }
 }
 
@@ -129,8 +120,8 @@ impl fmt::Display for Report {
             for line in remarks.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line)) {
                 let source = line[0].source.as_deref().unwrap_or_default();
                 writeln!(f, "  {}:{}: {source}", line[0].file, line[0].line)?;
-                for LineRemark { kind, meaning, .. } in line {
-                    writeln!(f, "    {}: {meaning}", kind.replace('-', " "))?;
+                for LineRemark { wording, .. } in line {
+                    writeln!(f, "    {}: {}", wording.title(), wording.meaning)?;
                 }
             }
         }

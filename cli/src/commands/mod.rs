@@ -13,6 +13,7 @@ pub mod export;
 pub mod info;
 pub mod manual;
 pub mod passes;
+pub mod profile;
 pub mod replay;
 pub mod run;
 pub mod trace;

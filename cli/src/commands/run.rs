@@ -36,6 +36,11 @@ pub struct Program {
 }
 
 impl Client {
+    /// The program and its arguments, for people.
+    pub fn text(&self) -> String {
+        self.program.command.join(" ".as_ref()).to_string_lossy().into_owned()
+    }
+
     /// Runs the program on this driver alone, with crashes caught unless the user has said otherwise.
     pub fn command(&self) -> Result<Command> {
         let mut command = driver::command(&self.program.command[0])?;

@@ -21,6 +21,7 @@ mod edit;
 pub mod exchange;
 mod extras;
 mod globals;
+pub mod lines;
 pub mod machine;
 mod module;
 mod read;

@@ -34,7 +34,8 @@ impl<'a> Native<'a> {
         let tuning: &[&str] = if kernel.cpu.has_gathers() { &["fast-gather"] } else { &[] };
         let machine = Machine::new(target, tuning, passes.optimizes)?;
         machine.adopt(&module);
-        back::llvm::emit(&module, program, choice.packet, target, kernel.debug.as_ref());
+        let (debug, line_tables) = (kernel.debug.as_ref(), request.settings.line_tables);
+        back::llvm::emit(&module, program, choice.packet, target, debug, line_tables);
         let has_half =
             |function: &Function| function.values.values().any(|inst| inst.ty == Type::Float(16));
         if program.functions().any(has_half) {

@@ -145,8 +145,7 @@ fn view_layout(
 
 fn check_mipmap(
     description: &Description,
-    layout: &Layout,
-    format: Format,
+    kind: ImageKind,
     host_ptr: Address,
 ) -> Result<()> {
     const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
@@ -156,9 +155,8 @@ fn check_mipmap(
         CODE,
         "num_mip_levels is {levels}, the limit is {IMAGE_LEVELS}"
     );
-    let is_own = description.parent.is_null() && layout.kind != Image1dBuffer;
+    let is_own = description.parent.is_null() && kind != Image1dBuffer;
     ensure!(is_own, CODE, "an image that is made from another object has one mip level");
-    ensure!(!format.is_depth(), CODE, "a depth image has one mip level");
     ensure!(host_ptr.is_null(), CL_INVALID_HOST_PTR, "an image with mip levels takes no host_ptr");
     Ok(())
 }
@@ -186,7 +184,7 @@ fn new_image(
     let packed = Layout::packed(kind, description.extent(kind, bad_size)?, pixel_bytes);
     let levels = description.mip_levels;
     if levels > 1 {
-        check_mipmap(&description, &packed, format, host_ptr)?;
+        check_mipmap(&description, kind, host_ptr)?;
     }
     let packed = packed.with_levels(levels);
     let is_supported = formats(kind).any(|known| known == format);

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::io;
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::Path;
 use std::ptr;
+use std::sync::Arc;
 
 use ferrocl_abi::frame::{BLOCK_MARGIN, Entry, Frame, HostCall};
 use ferrocl_abi::protocol::Code;
@@ -16,6 +16,7 @@ use super::float_environment::FlushedDenormals;
 use super::geometry::{self, Grid};
 use super::guard;
 use super::library::Library;
+use super::sampler::Histogram;
 
 /// A thread keeps its scratch memory for the next launch unless it is larger than this.
 const KEPT_SCRATCH_BYTES: usize = 16 << 20;
@@ -27,6 +28,7 @@ pub struct LoadedCode {
     pub facts: Code,
     /// The size of its shared object.
     pub object_bytes: u64,
+    histogram: Option<Arc<Histogram>>,
 }
 
 impl LoadedCode {
@@ -34,7 +36,13 @@ impl LoadedCode {
     pub fn new(mut code: Code, file: Option<&Path>, kernel: &str) -> io::Result<Self> {
         let object_bytes = code.object.len() as u64;
         let library = Library::load(&std::mem::take(&mut code.object), file, kernel)?;
-        Ok(Self { library, facts: code, object_bytes })
+        Ok(Self { library, facts: code, object_bytes, histogram: None })
+    }
+
+    /// Has each run of the code sampled, and returns where the samples go.
+    pub fn start_sampling(&mut self) -> Arc<Histogram> {
+        let histogram = Histogram::new(self.library.entry() as usize, self.object_bytes as usize);
+        Arc::clone(self.histogram.insert(Arc::new(histogram)))
     }
 
     /// Returns the stack that a thread needs to run it.
@@ -76,7 +84,7 @@ pub struct Executor<'a> {
     flushes_denormals: bool,
     scratch: Scratch,
     call: &'a Call,
-    code: PhantomData<&'a LoadedCode>,
+    histogram: Option<&'a Histogram>,
 }
 
 impl<'a> Executor<'a> {
@@ -102,7 +110,7 @@ impl<'a> Executor<'a> {
             entry: code.library.entry(),
             flushes_denormals: code.facts.flushes_denormals,
             call,
-            code: PhantomData,
+            histogram: code.histogram.as_deref(),
         })
     }
 
@@ -131,6 +139,14 @@ impl<'a> Executor<'a> {
         assert!(
             groups.start < groups.end && groups.end <= geometry::volume(self.frame.group_count)
         );
+        match self.histogram {
+            None => self.run_groups(groups),
+            Some(histogram) => histogram.during(|| self.run_groups(groups)),
+        }
+    }
+
+    #[inline]
+    fn run_groups(&mut self, groups: Range<u64>) {
         let _floats = self.flushes_denormals.then(FlushedDenormals::enter);
         if !self.call.zeroes_local {
             return self.enter(groups);

@@ -8,4 +8,5 @@ pub mod geometry;
 pub mod guard;
 mod library;
 pub mod pool;
+pub mod sampler;
 pub mod topology;

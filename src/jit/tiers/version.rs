@@ -102,6 +102,7 @@ impl Version {
             recipe: Arc::clone(recipe),
             settings: CodeSettings {
                 width: CONFIG.jit.width,
+                line_tables: CONFIG.jit.line_tables,
                 passes: CONFIG.jit.passes.clone(),
                 ..CodeSettings::new(tier, assumptions)
             },
@@ -230,7 +231,8 @@ impl Version {
         let start = nanoseconds();
         scheduler::wait(self, limit);
         // The threads of a launch wait side by side.
-        demand.waited.fetch_max(outlook.waited + (nanoseconds() - start), Relaxed);
+        let waited = outlook.waited + (nanoseconds() - start);
+        self.note_wait(waited.saturating_sub(demand.waited.fetch_max(waited, Relaxed)));
         self.record();
     }
 
@@ -291,7 +293,17 @@ impl Version {
     /// Makes code that a launch cannot do without. A failure is not final: the compiler may only
     /// have been killed.
     pub(super) fn make(self: &Arc<Self>) -> Result<(), BuildFailure> {
-        if self.code().is_some() { Ok(()) } else { scheduler::compile_now(self) }
+        if self.code().is_some() {
+            return Ok(());
+        }
+        let start = nanoseconds();
+        scheduler::compile_now(self).inspect(|()| self.note_wait(nanoseconds() - start))
+    }
+
+    fn note_wait(&self, nanoseconds: u64) {
+        if let Some(profiler) = tools::profiler() {
+            profiler.note_wait(&self.recipe.ir, &self.recipe.kernel.name, nanoseconds);
+        }
     }
 
     /// Loads the code if the cache has it.
@@ -327,7 +339,8 @@ impl Version {
 
     fn load(&self, stored: StoredCode, source: Source, since: u64) -> Result<(), BuildFailure> {
         let name = &self.recipe.kernel.name;
-        let code = LoadedCode::new(stored.code, stored.file.as_deref(), name)
+        let profiled = tools::profiler().map(|profiler| (profiler, stored.code.object.clone()));
+        let mut code = LoadedCode::new(stored.code, stored.file.as_deref(), name)
             .map_err(|error| BuildFailure { log: format!("its code cannot be loaded: {error}") })?;
         if *CONFIG.log == LogLevel::Debug {
             let Code { tier, width, .. } = &code.facts;
@@ -340,6 +353,9 @@ impl Version {
         }
         if let Some(tools) = tools::tools() {
             tools.note_code(self.order());
+        }
+        if let Some((profiler, object)) = profiled {
+            profiler.watch(&self.recipe.ir, self.order(), object, &mut code);
         }
         _ = self.made.set(Made { code, source, compile_time: stored.compile_time });
         Ok(())

@@ -9,7 +9,7 @@ use crate::runtime::command::Traced;
 use crate::runtime::graph::subgraph::{self, Part};
 use crate::runtime::launch::{Launch, NewPlans};
 use crate::runtime::{Command, Event, Queue, Work};
-use crate::tools::{is_tracing, tools};
+use crate::tools::{inspectors, is_tracing};
 
 impl CommandBuffer {
     /// Enqueues the commands as they are now. Each of `queues` has the device of the buffer's own
@@ -20,7 +20,7 @@ impl CommandBuffer {
         command_type: u32,
         wait_list: &[Ref<Event>],
     ) -> Result<Ref<Event>> {
-        let recording = match tools() {
+        let recording = match inspectors() {
             None => self.with_current_plans()?,
             Some(_) => Arc::new(inspected(&*self.executable()?, queues)?),
         };

@@ -171,7 +171,7 @@ impl Kernel {
     #[inline]
     pub fn launch(&self, device: &Ref<Device>, range: &Range) -> Result<Work, LaunchError> {
         let Some(launch) = self.plan_launch(device, range)? else { return Ok(Work::Nothing) };
-        let Some(tools) = tools::tools() else { return Ok(Work::Launch(launch)) };
+        let Some(tools) = tools::inspectors() else { return Ok(Work::Launch(launch)) };
         let arguments = self.state.lock().arguments.clone();
         let inspected = Inspected::new(tools, self, &arguments, &launch.plan);
         Ok(Work::Inspected(Arc::new(InspectedLaunch { launch, inspected })))

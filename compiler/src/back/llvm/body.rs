@@ -13,7 +13,7 @@ use super::{folds, lanewise, serial};
 use crate::debug::DebugInfo;
 use crate::ir::*;
 use crate::llvm::Val;
-use crate::llvm::debug::DebugBuilder;
+use crate::llvm::debug::{DebugBuilder, Meta};
 use crate::plan::Plan;
 
 /// The place of the private block among the parameters of `frame::Entry`.
@@ -31,6 +31,8 @@ pub struct Body<'a> {
     memory: Memory,
     symbols: &'a Symbols<'a>,
     debugger: Option<Debugger<'a>>,
+    /// Empty if the code has no line tables.
+    locations: PrimaryMap<Location, Meta>,
     variables: PrimaryMap<Variable, Val>,
     /// Where a debugger finds the address of each source variable.
     watched: Vec<Val>,
@@ -43,9 +45,11 @@ impl<'a> Body<'a> {
         plan: &'a Plan,
         target: Val,
         debugger: Option<Debugger<'a>>,
+        locations: PrimaryMap<Location, Meta>,
     ) -> Self {
         let (b, parameters) = (&symbols.builder, target.parameters());
         b.start(target);
+        locations.get(Location::default()).into_iter().for_each(|&nowhere| b.locate(nowhere));
         let sink = match plan.packet.lanes() {
             1 => b.pointer().zero(),
             // LLVM could take a stack slot for undefined, but knows nothing of this margin.
@@ -56,6 +60,7 @@ impl<'a> Body<'a> {
             memory: Memory::new(plan),
             symbols,
             debugger,
+            locations,
             variables: plan
                 .function
                 .variables
@@ -64,7 +69,6 @@ impl<'a> Body<'a> {
                 .collect(),
             watched: Vec::new(),
         };
-        body.locate(Location::default());
         body.declare_watched();
         body.define_leaves(&parameters);
         body
@@ -72,8 +76,8 @@ impl<'a> Body<'a> {
 
     /// Gives what is emitted from now on this source line.
     pub fn locate(&self, location: Location) {
-        if let Some(Debugger { info, .. }) = self.debugger {
-            self.values.b.locate(info.locations[location].unwrap_or(info.source.nowhere));
+        if let Some(&place) = self.locations.get(location) {
+            self.values.b.locate(place);
         }
     }
 

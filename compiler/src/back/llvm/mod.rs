@@ -28,6 +28,7 @@ mod shuffles;
 mod symbols;
 mod values;
 
+use cranelift_codegen::entity::PrimaryMap;
 use ferrocl_abi::frame::ENTRY_PREFIX;
 use ferrocl_abi::target::Target;
 
@@ -36,6 +37,7 @@ use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
 use crate::ir::{Function, Program};
 use crate::llvm::debug::{DebugBuilder, add_units};
+use crate::llvm::lines::LineUnit;
 use crate::llvm::{Module, Val};
 use crate::plan::Plan;
 use crate::plan::cpu::CpuModel;
@@ -43,23 +45,34 @@ use body::{Body, Debugger};
 use symbols::Symbols;
 
 /// Adds `program` to `module`. Its main function must be a work-group function for `packet`, and
-/// all its loops canonical.
+/// all its loops canonical. With `debug` it has line tables anyway.
 pub fn emit(
     module: &Module,
     program: &Program,
     packet: Packet,
     target: &Target,
     debug: Option<&DebugInfo>,
+    line_tables: bool,
 ) {
     let (mut symbols, cpu) = (Symbols::new(module, program, target), CpuModel::of(target));
+    let main_file = program.lines.values().nth(1).map_or("", |line| &line.file);
+    let unit = (line_tables && debug.is_none()).then(|| LineUnit::new(module, main_file));
     let define = |symbols: &Symbols, function: &Function, declared: Val, packet, debugger| {
+        let locations = match (&debugger, &unit) {
+            (Some(Debugger { info, .. }), _) => program
+                .lines
+                .keys()
+                .map(|it| info.locations[it].unwrap_or(info.source.nowhere))
+                .collect(),
+            (None, Some(unit)) => {
+                let scope = unit.add_function(declared);
+                program.lines.values().map(|it| unit.location(scope, &it.file, it.line)).collect()
+            }
+            (None, None) => PrimaryMap::new(),
+        };
         let graph = Graph::of(function);
-        control::emit(Body::start(
-            symbols,
-            &Plan::new(function, &graph, packet, &cpu),
-            declared,
-            debugger,
-        ));
+        let plan = Plan::new(function, &graph, packet, &cpu);
+        control::emit(Body::start(symbols, &plan, declared, debugger, locations));
     };
     // A callee is numbered after those that it calls.
     for function in program.callees.values() {

@@ -17,6 +17,7 @@ use std::time::Duration;
 use ferrocl_abi::frame::{Entry, Frame, HostCall};
 
 use self::landing::Landing;
+pub(super) use self::signals::pass_on;
 use super::execution::Call;
 use crate::process::{PerProcess, announce, nanoseconds};
 use crate::sync::lock;

@@ -109,7 +109,7 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: 
 /// # Safety
 ///
 /// The arguments are those of a running handler.
-unsafe fn pass_on(
+pub unsafe fn pass_on(
     previous: &libc::sigaction,
     signal: c_int,
     info: *mut libc::siginfo_t,

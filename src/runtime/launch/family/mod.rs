@@ -20,7 +20,7 @@ use crate::runtime::objects::device_queue::{Available, Room};
 use crate::runtime::objects::program::Blocks;
 use crate::runtime::{Context, Failure};
 use crate::sync::lock;
-use crate::tools::tools;
+use crate::tools::inspectors;
 
 /// A wave takes the latest of the ready children. Going deep first keeps a tree's queue short.
 const WAVE: usize = 256;
@@ -121,7 +121,7 @@ impl Family<'_> {
                 lock(&self.graph).end_work(node, nanoseconds());
                 continue;
             };
-            let inspected = tools().map(|tools| Inspected::of_block(tools, child.extents));
+            let inspected = inspectors().map(|tools| Inspected::of_block(tools, child.extents));
             let planned = Planned { member, plan: member.plan(snapshot)?, inspected };
             let is_small = planned.plan.is_small() && planned.inspected.is_none();
             if is_small { &mut small } else { &mut others }.push(planned);

@@ -16,7 +16,7 @@ use crate::runtime::objects::device_queue::Room;
 use crate::runtime::objects::kernel::{Arguments, Binding, group_size_limit, preferred_multiple};
 use crate::runtime::objects::program::KernelCode;
 use crate::sync::lock;
-use crate::tools::{check, tools};
+use crate::tools::{check, inspectors};
 
 /// What a command takes of its queue's size, beside its block's arguments.
 const COMMAND_BYTES: u32 = 64;
@@ -134,7 +134,7 @@ impl<'a> Member<'a> {
             if !range.global.contains(&0) {
                 launch = Some(Snapshot::take(block, &arguments, &range, parent.threads)?);
             }
-            if tools().is_some() {
+            if inspectors().is_some() {
                 extents = check::extents(&parent.context, block.signature(), &arguments);
             }
             bytes += block.signature().argument_bytes;
