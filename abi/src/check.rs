@@ -1,8 +1,11 @@
 //! How code of [`crate::protocol::Tier::Checked`] talks to the driver.
 //!
 //! After the argument block, such code finds an [`Extent`] for each argument, and then a `u64` that
-//! is 1 if the driver wants to hear of accesses to global memory, and of loops. The code is run one group at a
-//! time. It asks for [`crate::frame::Service::Check`] with a [`Message`].
+//! is 1 if the driver wants to hear of loops. The code is run one group at a time. It asks for
+//! [`crate::frame::Service::Check`] with a [`Message`].
+//!
+//! Beside each value goes its *origin*: null, or the [`Site`] at which memory that was never written
+//! went into it.
 
 use std::ffi::c_char;
 
@@ -14,7 +17,31 @@ pub struct Extent {
     pub before: u64,
     /// Of the whole object, in bytes.
     pub size: u64,
+    /// The address of the object's [`Watch`].
+    pub watch: u64,
 }
+
+/// Which accesses to an object the driver hears of. Code reads this byte before each of them.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    /// All but plain reads. Most buffers are only read, and then cost no more than this test.
+    Writes,
+    /// All.
+    All,
+    /// None: the object is private, and is followed by as many bytes again, which are all ones
+    /// where it was never written.
+    Twin,
+    /// None.
+    Nothing,
+}
+
+/// OpenCL C's `CLK_LOCAL_MEM_FENCE`, in [`Message::fences`].
+pub const LOCAL_FENCE: u64 = 1;
+/// `CLK_GLOBAL_MEM_FENCE` and `CLK_IMAGE_MEM_FENCE`.
+pub const GLOBAL_FENCES: u64 = 2 | 4;
+/// Set if the barrier is one that the program calls. Those of builtins order all memory.
+pub const STATED_FENCES: u64 = 8;
 
 /// The argument or variable that a pointer was derived from.
 #[repr(C)]
@@ -26,11 +53,14 @@ pub struct Bounds {
     pub size: u64,
     /// Words for it, such as ``global argument 1 (`out`)``. Null where the object is unknown.
     pub name: *const c_char,
+    /// Its [`Watch`].
+    pub watch: *const Watch,
 }
 
 impl Bounds {
     /// Allows all but the page of the null pointer.
-    pub const UNKNOWN: Self = Self { start: 4096, size: u64::MAX - 4096, name: std::ptr::null() };
+    pub const UNKNOWN: Self =
+        Self { start: 4096, size: u64::MAX - 4096, name: std::ptr::null(), watch: &Watch::All };
 }
 
 /// A place in the kernel. It is constant, so its address identifies it.
@@ -43,6 +73,10 @@ pub struct Site {
     pub line: u32,
     /// What the kernel does there.
     pub action: Action,
+    /// Counts the kernel's sites from zero.
+    pub number: u32,
+    /// Whether the access is `volatile`.
+    pub is_volatile: bool,
 }
 
 /// What a [`Site`] does.
@@ -63,6 +97,10 @@ pub enum Action {
     Barrier,
     /// The start of a loop's body.
     Loop,
+    /// A choice between two ways.
+    Branch,
+    /// The declaration of a variable.
+    Declaration,
 }
 
 /// Says which fields of a [`Message`] are filled in. Those of the work-item always are.
@@ -71,10 +109,10 @@ pub enum Action {
 pub enum Topic {
     /// An access was left out: `site`, `address`, `bytes` and `bounds`.
     OutOfBounds,
-    /// Local or global memory is about to be accessed: the same fields, and `value` for a write of
-    /// up to 8 bytes.
+    /// Local or global memory is about to be accessed: the same fields, and for a write `origin`, and
+    /// `value` if it has up to 8 bytes. The answer is the origin of what is read.
     Access,
-    /// The work-item is about to wait at the barrier `site`.
+    /// The work-item is about to wait at the barrier `site`, with `fences`.
     Arrival,
     /// The work-item begins a round of the loop `site`.
     Iteration,
@@ -82,6 +120,8 @@ pub enum Topic {
     PointerStored,
     /// The pointer `value` was loaded from `address`. The driver fills in `bounds`.
     PointerLoaded,
+    /// A value from `origin` decides the branch, or the address, at `site`.
+    Unwritten,
 }
 
 /// Fields that its topic does not use are not initialized.
@@ -101,6 +141,10 @@ pub struct Message {
     pub bytes: u64,
     /// The bits that are stored or loaded, zero-extended.
     pub value: u64,
+    /// The origin of a value.
+    pub origin: *const Site,
+    /// The flags of the work-item's fences since its last barrier, and of the one that it is at.
+    pub fences: u64,
     /// The object of the access, or of the pointer in `value`.
     pub bounds: Bounds,
 }

@@ -13,6 +13,7 @@ use super::{Context, Failure, Memory};
 use crate::devices::cpu::pool::Runner;
 use crate::object::Ref;
 use crate::tools;
+use crate::tools::check::Checked;
 
 /// What a command does.
 #[derive(Clone, Default)]
@@ -36,6 +37,8 @@ pub enum Work {
     Replay(Replay),
     /// Other work, under a span of `ferrocl trace`.
     Traced(Box<Traced>),
+    /// Other work, with what `ferrocl check` knows of its command.
+    Checked(Box<Checked>),
 }
 
 /// A function of the application as a command.
@@ -73,6 +76,8 @@ impl Work {
             Self::HostCall(call) => call.is_small,
             Self::Replay(replay) => replay.is_small(),
             Self::Traced(traced) => traced.work.is_small(),
+            // It must have a position of its own, and so cannot join a batch.
+            Self::Checked(_) => false,
         }
     }
 
@@ -98,6 +103,7 @@ impl Work {
             Self::Launch(launch) => launch.own_end(),
             Self::Inspected(inspected) => inspected.own_end(),
             Self::Traced(traced) => traced.work.own_end(),
+            Self::Checked(checked) => checked.work.own_end(),
             _ => None,
         }
     }
@@ -129,11 +135,16 @@ impl Work {
             }
             Self::HostCall(call) => {
                 call.memory.iter().for_each(|memory| memory.zero_if_new(Some(runner)));
+                let shadows = call.memory.iter().filter_map(|it| Some((it.shadow.as_ref()?, it)));
+                shadows.for_each(|(shadow, it)| {
+                    shadow.note_write(it.address..it.address + it.size, true)
+                });
                 call_application(&call.function);
                 Ok(())
             }
             Self::Replay(replay) => replay.run(runner),
             Self::Traced(traced) => traced.run(runner),
+            Self::Checked(checked) => checked.around(|work| work.run(runner)),
         }
     }
 }

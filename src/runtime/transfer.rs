@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::{Context, Failure, Memory, Work};
 use crate::devices::cpu::pool::Runner;
 use crate::object::Ref;
+use crate::tools::check::Shadow;
+use crate::tools::checker;
 
 /// What a thread takes at a time. One chunk takes about as long as waking a thread does.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -124,13 +127,29 @@ impl Block {
     }
 
     /// Returns the lowest address in the block that is not below `address`.
-    fn first_byte_from(&self, address: usize) -> Option<usize> {
+    pub(crate) fn first_byte_from(&self, address: usize) -> Option<usize> {
         let [bytes, rows, slices] = self.extent;
         let offset = address.saturating_sub(self.span.start);
         let slice = (offset / self.strides[1].max(1)).min(slices - 1);
         let row = ((offset - slice * self.strides[1]) / self.strides[0].max(1)).min(rows - 1);
         let starts = (slice * rows + row..rows * slices).take(2).map(|row| self.row_address(row));
         starts.filter(|start| address < start + bytes).map(|start| start.max(address)).next()
+    }
+
+    /// Returns the addresses of each row, or of all as one if there are no gaps.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        let [bytes, rows, slices] = self.merged_extent();
+        (0..rows * slices).map(move |row| self.row_address(row)..self.row_address(row) + bytes)
+    }
+
+    /// Returns what `ferrocl check` knows of its memory object.
+    pub(crate) fn shadow(&self) -> Option<&Arc<Shadow>> {
+        self.owner.as_ref()?.shadow.as_ref()
+    }
+
+    /// Returns the same box, for its addresses alone.
+    pub(crate) fn unowned(&self) -> Self {
+        Self { owner: None, ..self.clone() }
     }
 
     /// Returns the address of a row. Rows are numbered through all slices.
@@ -217,6 +236,7 @@ fn common_extent(from: &Block, to: &Block) -> Extent {
 pub fn initialize(context: &Context, from: Block, to: Block) {
     let extent @ [bytes, rows, slices] = common_extent(&from, &to);
     to.prepare_to_write(None);
+    checker().inspect(|checker| checker.note_transfer(Some(&from), &to));
     let action = |row, bytes| copy_piece(&from, &to, row, bytes);
     // Most of the time goes to faulting in the new pages, which the workers can share.
     let is_shared = bytes * rows * slices >= 32 * CHUNK_BYTES
@@ -251,6 +271,7 @@ impl Copy {
     pub(super) fn run(&self, runner: &Runner) -> Result<(), Failure> {
         let Self { from, to, extent } = self;
         from.prepare_to_read(Some(runner));
+        checker().inspect(|checker| checker.note_transfer(Some(from), to));
         to.prepare_to_write(Some(runner));
         for_each_piece(runner, *extent, |row, bytes| copy_piece(from, to, row, bytes))
     }
@@ -281,6 +302,7 @@ impl Fill {
             line.copy_within(..width, width);
         }
         let is_one_byte = line[1..] == line[..line.len() - 1];
+        checker().inspect(|checker| checker.note_transfer(None, to));
         to.prepare_to_write(Some(runner));
         for_each_piece(runner, to.merged_extent(), |row, bytes| {
             let (start, length) = (pointer(to.row_address(row) + bytes.start), bytes.len());

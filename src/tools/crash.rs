@@ -107,7 +107,7 @@ impl Launch<'_> {
         if address < NULL_PAGE {
             return format!("address {address:#x}: a null pointer, or one that no page can have");
         }
-        let spans = self.argument_spans();
+        let spans = self.objects.buffers(self.kernel.signature());
         let distance = |span: &std::ops::Range<usize>| {
             span.start.saturating_sub(address).max((address + 1).saturating_sub(span.end))
         };

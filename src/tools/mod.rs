@@ -16,7 +16,7 @@ mod report_file;
 pub mod trace;
 pub mod verify;
 
-use std::sync::{LazyLock, MutexGuard};
+use std::sync::{MutexGuard, OnceLock};
 
 use ferrocl_abi::protocol::{Module, Source};
 
@@ -54,15 +54,25 @@ pub(crate) struct Launch<'a> {
     pub code: &'a LoadedCode,
     pub call: &'a Call,
     pub grid: &'a Grid,
-    /// From [`check::extents`].
-    pub extents: &'a [u8],
+    pub objects: &'a check::Objects,
 }
+
+static TOOLS: OnceLock<Option<Box<Tools>>> = OnceLock::new();
 
 /// Returns the tools that are on, or none if all are off.
 #[inline]
 pub fn tools() -> Option<&'static Tools> {
-    static TOOLS: LazyLock<Option<Box<Tools>>> = LazyLock::new(Tools::from_environment);
-    TOOLS.as_deref()
+    TOOLS.get_or_init(Tools::from_environment).as_deref()
+}
+
+/// Returns false if nothing has asked for the tools yet.
+fn were_started() -> bool {
+    TOOLS.get().is_some()
+}
+
+#[inline]
+pub(crate) fn checker() -> Option<&'static Checker> {
+    tools()?.checker.as_ref()
 }
 
 /// Returns the tools if one of them must see each launch. The profiler need not.
@@ -84,7 +94,7 @@ pub fn is_tracing() -> bool {
 /// Whether kernels run as checked code.
 #[inline]
 pub fn is_checking() -> bool {
-    tools().is_some_and(|tools| tools.checker.is_some())
+    checker().is_some()
 }
 
 /// Waits, while `ferrocl verify` is on, until no other command that writes memory runs. That tool

@@ -1,17 +1,17 @@
 //! `ferrocl check`: runs a program on checked code, and sums up its faults.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ferrocl::tools::check::report::{Entry, Fault};
+use ferrocl::tools::check::report::Entry;
 use serde::Serialize;
 
 use super::run::Client;
 use crate::watch::{self, ReportFile, counted};
 
-/// Run a program with checks for bad accesses, divergent barriers and races on local memory
+/// Run a program with checks for bad accesses, unwritten values, races and misused barriers
 #[derive(clap::Args)]
 #[command(after_help = "\
 The exit status is the program's own if it fails, and otherwise 1 if a check does.
@@ -30,7 +30,10 @@ pub struct Check {
 #[derive(Default, Serialize)]
 struct Report {
     kernels: BTreeSet<String>,
-    faults: Vec<Fault>,
+    /// Of kernels and of other commands.
+    faults: Vec<serde_json::Value>,
+    /// The objects of each kind that were never released. They do not fail the check.
+    leaks: BTreeMap<String, u64>,
     program_status: u8,
 }
 
@@ -46,7 +49,9 @@ impl Check {
         for entry in entries.entries() {
             match entry? {
                 Entry::Kernel(name) => _ = report.kernels.insert(name),
-                Entry::Fault(fault) => report.faults.push(*fault),
+                Entry::Fault(fault) => report.faults.push(serde_json::to_value(fault)?),
+                Entry::CommandFault(fault) => report.faults.push(serde_json::to_value(fault)?),
+                Entry::Leak(kind, count) => *report.leaks.entry(kind).or_default() += count,
             }
         }
         eprintln!("ferrocl: {report}");
@@ -61,7 +66,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let kernels = counted(self.kernels.len(), "kernel", "kernels");
         match self.faults.len() {
-            _ if self.kernels.is_empty() => {
+            0 if self.kernels.is_empty() => {
                 write!(f, "nothing was checked: no kernel ran on ferrocl")
             }
             0 => write!(f, "checked {kernels}, and found no fault"),

@@ -171,6 +171,12 @@ pub struct Function {
     pub globals: FxHashMap<Value, Global>,
 }
 
+/// A constant of zeros in a kernel that is to be checked. A volatile load from it gives the value of
+/// a variable that was never written, and a store of its address says that all of one never was.
+pub const UNWRITTEN_MARK: &str = "ferrocl.unwritten";
+/// Another. A volatile load from it stands for a fence, whose flags are the load's offset.
+pub const FENCE_MARK: &str = "ferrocl.fences";
+
 /// A `local`, `constant` or program-scope variable.
 #[derive(Clone, Debug)]
 pub struct Global {

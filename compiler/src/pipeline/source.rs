@@ -84,6 +84,14 @@ pub const ZERO_PRIVATE: SourcePass = Pass::required("zero-private", |source| {
     Ok(())
 });
 
+pub const MARK_FOR_CHECKS: SourcePass = Pass::required("mark-for-checks", |source| {
+    if !source.request.settings.zeroes_private {
+        checked::mark_variables(&source.module);
+    }
+    checked::mark_fences(&source.module);
+    Ok(())
+});
+
 pub const LINK_BUILTINS: SourcePass = Pass::required("link-builtins", |source| {
     builtins::link(&source.module, &source.request.target)
 });

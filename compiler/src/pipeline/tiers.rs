@@ -100,6 +100,7 @@ pub const CHECKED: Passes = Passes {
         source::DEFINE_OPERATIONS,
         source::END_WORK_ITEMS,
         source::ZERO_PRIVATE,
+        source::MARK_FOR_CHECKS,
         source::LINK_BUILTINS,
         source::WRAP_ENTRY,
         source::DEFINE_QUERIES,

@@ -299,5 +299,5 @@ fn enqueue_map_buffer(
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
     let block = Block::inside(&buffer, Shape::linear(offset, size))?;
     check_map(&buffer, map_flags)?;
-    submission.map(blocking_map, CL_COMMAND_MAP_BUFFER, &buffer, block.address())
+    submission.map(blocking_map, CL_COMMAND_MAP_BUFFER, &buffer, &block, map_flags)
 }

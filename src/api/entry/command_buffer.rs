@@ -111,7 +111,7 @@ fn enqueue_command_buffer(
         handles.iter().zip(&buffer.queues).map(substitute).collect::<Result<_>>()?;
     let queues = if substitutes.is_empty() { &buffer.queues } else { &substitutes };
     let submission = Submission::new(Handle::of(&queues[0]), event_wait_list, event)?;
-    submission.give(buffer.enqueue(
+    submission.give_unsubmitted(buffer.enqueue(
         queues,
         CL_COMMAND_COMMAND_BUFFER_KHR,
         &submission.wait_list,

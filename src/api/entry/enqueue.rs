@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::prelude::*;
 use crate::runtime::Command;
-use crate::tools::is_tracing;
+use crate::tools::{checker, is_tracing};
 
 /// A checked queue and wait list, ready for a command.
 pub struct Submission {
@@ -46,6 +46,10 @@ impl Submission {
 
     #[inline]
     pub fn submit_and_wait_if(&self, blocking: bool, mut command: Command) -> Result<()> {
+        if let Some(checker) = checker() {
+            checker.note_command(&self.queue, &self.wait_list, &mut command.work);
+            command.small = command.work.is_small();
+        }
         // This thread is about to run it.
         command.small |= blocking;
         if is_tracing() {
@@ -57,6 +61,7 @@ impl Submission {
         let event = self.queue.enqueue(command, &self.wait_list)?;
         if blocking {
             event.wait();
+            checker().inspect(|checker| checker.note_seen(&event));
             self.queue.take_failure()?;
             if let Some(failure) = event.failure() {
                 return Err(failure.into());
@@ -66,9 +71,15 @@ impl Submission {
         Ok(())
     }
 
+    /// As [`Self::give`], for a command that took its place by rules of its own.
+    pub fn give_unsubmitted(&self, event: Ref<Event>) {
+        checker().inspect(|checker| checker.note_unknown_order());
+        self.give(event);
+    }
+
     /// Gives the application the command's event, if it asked for one.
     #[inline]
-    pub fn give(&self, event: Ref<Event>) {
+    fn give(&self, event: Ref<Event>) {
         if !self.event.is_null() {
             self.event.write(Handle::give(event));
         }

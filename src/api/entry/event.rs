@@ -8,6 +8,7 @@ use super::prelude::*;
 use crate::runtime::Failure;
 use crate::runtime::graph::event::Stage;
 use crate::runtime::objects::callbacks::Callback;
+use crate::tools::checker;
 
 const STAGES: [(cl_int, Stage); 4] = [
     (CL_QUEUED, Stage::Queued),
@@ -18,6 +19,7 @@ const STAGES: [(cl_int, Stage); 4] = [
 
 fn status(event: &Event) -> cl_int {
     let stage = event.stage();
+    checker().filter(|_| stage == Stage::Ended).inspect(|checker| checker.note_seen(event));
     match event.failure().filter(|_| stage == Stage::Ended) {
         Some(failure) => Error::from(failure).code,
         None => STAGES[stage as usize].0,
@@ -45,6 +47,7 @@ fn wait_for_events(
         events.iter().for_each(|event| event.flush());
     }
     events.iter().for_each(|event| event.wait());
+    checker().inspect(|checker| events.iter().for_each(|event| checker.note_seen(event)));
     for (index, event) in events.iter().enumerate() {
         if let Some(failure) = event.failure() {
             // The application hears of it here.
@@ -157,5 +160,6 @@ fn set_event_callback(
         // SAFETY: the application gave this function for a call of this form, from any thread.
         unsafe { notify(Handle::of(&kept), status, user_data) };
     };
+    checker().inspect(|checker| checker.note_seen(&event));
     Ok(event.on_reaching(stage, Callback::new(callback))?)
 }

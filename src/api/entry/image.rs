@@ -143,11 +143,7 @@ fn view_layout(
     Ok(layout)
 }
 
-fn check_mipmap(
-    description: &Description,
-    kind: ImageKind,
-    host_ptr: Address,
-) -> Result<()> {
+fn check_mipmap(description: &Description, kind: ImageKind, host_ptr: Address) -> Result<()> {
     const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
     let levels = description.mip_levels;
     ensure!(

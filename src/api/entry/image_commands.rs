@@ -263,7 +263,7 @@ fn enqueue_map_image(
     let has_room = !layout.has_slices() || !image_slice_pitch.is_null();
     ensure!(has_room, CL_INVALID_VALUE, "image_slice_pitch is NULL for an image with slices");
     check_map(&memory, map_flags)?;
-    let address = submission.map(blocking_map, CL_COMMAND_MAP_IMAGE, &memory, block.address())?;
+    let address = submission.map(blocking_map, CL_COMMAND_MAP_IMAGE, &memory, &block, map_flags)?;
     image_row_pitch.write(layout.pitches[0]);
     image_slice_pitch.write(layout.reported_slice_pitch());
     Ok(address)

@@ -7,6 +7,8 @@ use super::prelude::*;
 use crate::runtime::Command;
 use crate::runtime::objects::callbacks::Callback;
 use crate::runtime::objects::shared_memory::Placement;
+use crate::runtime::transfer::Block;
+use crate::tools::checker;
 
 /// Returns a memory object of this context.
 pub fn memory_in(context: &Ref<Context>, handle: Handle<Memory>) -> Result<Borrowed<Memory>> {
@@ -22,11 +24,14 @@ impl Submission {
         blocking: cl_bool,
         command_type: u32,
         memory: &Memory,
-        address: usize,
+        block: &Block,
+        flags: cl_map_flags,
     ) -> Result<Address> {
+        let address = block.address();
         memory.zero_if_new(None);
         self.submit_and_wait_if(blocking != CL_FALSE, Command::empty(command_type))?;
         memory.map(address);
+        checker().inspect(|checker| checker.note_map(block, flags != CL_MAP_READ));
         Ok(Address(address))
     }
 }
@@ -113,6 +118,7 @@ fn enqueue_unmap_mem_object(
     let submission = Submission::new(command_queue, event_wait_list, event)?;
     let memory = memory_in(submission.context(), memobj)?;
     ensure!(memory.unmap(mapped_ptr.0), CL_INVALID_VALUE, "{mapped_ptr:?} is not mapped");
+    checker().inspect(|checker| checker.note_unmap(mapped_ptr.0));
     let submitted = submission.submit(Command::empty(CL_COMMAND_UNMAP_MEM_OBJECT));
     submitted.inspect_err(|_| memory.map(mapped_ptr.0))
 }

@@ -66,7 +66,13 @@ fn submit(
         }
     }
     let wait_list = &submission.wait_list;
-    submission.give(Semaphore::enqueue(queue, command_type, operation, &semaphores, wait_list)?);
+    submission.give_unsubmitted(Semaphore::enqueue(
+        queue,
+        command_type,
+        operation,
+        &semaphores,
+        wait_list,
+    )?);
     Ok(())
 }
 

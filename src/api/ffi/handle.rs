@@ -16,6 +16,7 @@ use super::pointers::copy_and_debug_as_address;
 use crate::devices::Device;
 use crate::object::{Header, Object, Ref};
 use crate::runtime::{Context, Event, Memory, Queue, Sampler};
+use crate::tools::checker;
 
 /// A type that applications have handles to.
 pub trait Kind: Sized {
@@ -77,7 +78,9 @@ impl<T: Kind> Handle<T> {
     /// Gives the application a reference.
     pub fn give(object: Ref<T>) -> Self {
         Self::of(&object);
-        object.header.references.fetch_add(1, Relaxed);
+        if object.header.references.fetch_add(1, Relaxed) == 0 {
+            checker().inspect(|checker| checker.note_held(T::NAME, true));
+        }
         Self(Arc::into_raw(object))
     }
 
@@ -135,6 +138,9 @@ impl<T: Kind> Handle<T> {
                 .references
                 .fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
         ensure!(references.is_ok(), T::INVALID, "{} {self:?} was already released", T::NAME);
+        if *references == Ok(1) {
+            checker().inspect(|checker| checker.note_held(T::NAME, false));
+        }
         // SAFETY: the reference that was just taken off held this count.
         drop(unsafe { Arc::from_raw(self.0) });
         Ok(())

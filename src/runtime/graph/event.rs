@@ -224,7 +224,7 @@ impl Event {
         self.links.lock().extras.get_or_insert_default().spans_profiling_queues = Some(all_profile);
     }
 
-    pub(super) fn position(&self) -> u64 {
+    pub(crate) fn position(&self) -> u64 {
         self.position
     }
 

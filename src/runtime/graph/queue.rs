@@ -13,6 +13,7 @@ use crate::runtime::objects::device_queue::OnDevice;
 use crate::runtime::{Command, Context, Work};
 use crate::sync::atomic::{AtomicBool, Ordering, fence};
 use crate::sync::{Lock, rank};
+use crate::tools::checker;
 
 /// The properties of a queue that change how it runs commands.
 #[derive(Clone, Copy, Debug, Default)]
@@ -95,6 +96,11 @@ impl Queue {
     /// Returns the mode that the next command gets.
     pub fn mode(&self) -> Mode {
         self.order.lock().mode
+    }
+
+    /// Returns the position that the next command gets.
+    pub(crate) fn enqueued(&self) -> u64 {
+        self.order.lock().enqueued
     }
 
     /// Changes the mode for later commands.
@@ -243,6 +249,7 @@ impl Object<Queue> {
         } else {
             callbacks::wait_for_posted();
         }
+        checker().inspect(|checker| checker.note_finished(self));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use crate::devices::cpu::pool::Runner;
 use crate::runtime::objects::kernel::Arguments;
 use crate::runtime::{Failure, Kernel};
 use crate::tools::capture::Recording;
-use crate::tools::check;
+use crate::tools::check::Objects;
 use crate::tools::verify::Verification;
 use crate::tools::{Launch, Tools};
 
@@ -15,7 +15,7 @@ pub(super) struct Inspected {
     tools: &'static Tools,
     recording: Option<Recording>,
     verification: Option<Verification>,
-    extents: Vec<u8>,
+    objects: Objects,
 }
 
 impl Inspected {
@@ -26,14 +26,14 @@ impl Inspected {
         Self {
             recording: Recording::prepare(tools, kernel, code, arguments, range),
             verification: Verification::prepare(tools, kernel, code, arguments, range),
-            extents: check::extents(&kernel.program.context, code.signature(), arguments),
+            objects: Objects::of(&kernel.program.context, code.signature(), arguments),
             tools,
         }
     }
 
     /// For a block, which is neither captured nor verified.
-    pub fn of_block(tools: &'static Tools, extents: Vec<u8>) -> Self {
-        Self { tools, recording: None, verification: None, extents }
+    pub fn of_block(tools: &'static Tools, objects: Objects) -> Self {
+        Self { tools, recording: None, verification: None, objects }
     }
 
     pub fn run(&self, plan: &Plan, runner: &Runner) -> Result<(), Failure> {
@@ -59,8 +59,8 @@ impl Inspected {
             why = Empty,
             reason = Empty,
         );
-        let (call, grid, extents) = (&plan.call, &plan.grid, &self.extents[..]);
-        let launch = Launch { tools, kernel, code, call, grid, extents };
+        let (call, grid, objects) = (&plan.call, &plan.grid, &self.objects);
+        let launch = Launch { tools, kernel, code, call, grid, objects };
         let run = || launch.guarded(runner, call, || plan.run_timed(runner));
         let outcome = match (&tools.checker, &self.verification) {
             (Some(checker), _) => launch.check(runner, checker),

@@ -146,6 +146,11 @@ pub struct InspectedLaunch {
 }
 
 impl InspectedLaunch {
+    /// The kernel's name.
+    pub fn name(&self) -> &str {
+        &self.launch.plan.kernel.signature().name
+    }
+
     pub(super) fn is_small(&self) -> bool {
         self.launch.is_small()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use ferrocl_abi::pipe;
 
@@ -13,6 +14,8 @@ use crate::devices::cpu::pool::Runner;
 use crate::object::{Object, Ref};
 use crate::runtime::zeroing::{self, Staleness};
 use crate::sync::{Lock, rank};
+use crate::tools::check::Shadow;
+use crate::tools::is_checking;
 
 /// What one side may do with a memory object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +95,8 @@ pub struct Memory {
     pub size: usize,
     /// Its format and layout, or none for a buffer.
     pub image: Option<Image>,
+    /// Present under `ferrocl check`.
+    pub(crate) shadow: Option<Arc<Shadow>>,
     staleness: Staleness,
     maps: Lock<Maps, rank::Leaf>,
 }
@@ -137,6 +142,13 @@ impl Memory {
             parent.zero_if_new(None);
         }
         let is_stale = matches!(&storage, Storage::Owned(it) if it.stale_pieces() > 0);
+        let span = storage.address()..storage.address() + size;
+        let shadow = match &storage {
+            Storage::View(parent, _) => parent.shadow.clone(),
+            Storage::Pipe(..) => None,
+            own => is_checking()
+                .then(|| Shadow::new(span, image.is_some(), matches!(own, Storage::Owned(_)))),
+        };
         Object::new(Self {
             destructors: Destructors::default(),
             address: storage.address(),
@@ -145,6 +157,7 @@ impl Memory {
             usage,
             size,
             image,
+            shadow,
             staleness: Staleness::new(is_stale),
             maps: Lock::default(),
         })

@@ -1,26 +1,46 @@
 //! Runs checked code, and reports the faults that it finds.
 //!
-//! The code tests bounds by itself. It tells a `Watcher` of each failure, of each access to local
-//! memory and of each barrier.
+//! The code tests bounds by itself, and follows unwritten values through private memory. It tells a
+//! `Watcher` of each failure, of each barrier, and of accesses to local and global memory.
+//!
+//! | Lives as long as | Modules |
+//! |---|---|
+//! | a thread's share of a launch | `watcher`, with `barriers` and `races` |
+//! | a launch | `objects`, `global`, `global_races` |
+//! | a memory object | `shadow` |
+//! | the process | `host`, `order`, `leaks` |
 
 mod barriers;
+mod cells;
+mod global;
+mod global_races;
+mod host;
+mod leaks;
+mod objects;
+mod order;
 mod races;
 pub mod report;
+mod shadow;
 mod watcher;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::c_char;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use blake3::Hash;
-use ferrocl_abi::check::{Action, Extent, Site};
-use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
+use ferrocl_abi::check::{Action, Site, Watch};
 
+use self::global::GlobalMemory;
+pub use self::host::Checked;
+use self::host::Mapping;
+pub(crate) use self::objects::Objects;
+use self::order::Order;
 use self::report::{Entry, Fault, FaultKind, Step, WorkItem};
+pub(crate) use self::shadow::Shadow;
 pub(crate) use self::watcher::{Access, Observer, Place};
-use self::watcher::{Watcher, checked_host_call};
+use self::watcher::{Audience, Watcher, checked_host_call};
 use super::Launch;
 use super::report_file::ReportFile;
 use crate::config::CONFIG;
@@ -30,9 +50,8 @@ use crate::devices::cpu::geometry::volume;
 use crate::devices::cpu::guard::{self, Incident};
 use crate::devices::cpu::pool::{Chunks, Runner};
 use crate::process::announce;
-use crate::runtime::objects::kernel::{Arguments, Binding};
+use crate::runtime::Failure;
 use crate::runtime::objects::program::KernelCode;
-use crate::runtime::{Context, Failure};
 use crate::sync::lock;
 
 const CHUNKS_PER_THREAD: u64 = 64;
@@ -41,7 +60,11 @@ const CHUNKS_PER_THREAD: u64 = 64;
 pub(crate) struct Checker {
     report: ReportFile,
     /// What has been said of each program, so that it is said once.
-    told: Mutex<HashSet<(Hash, String)>>,
+    told: Mutex<HashSet<(Option<Hash>, String)>>,
+    order: Mutex<Order>,
+    maps: Mutex<Arc<Vec<Mapping>>>,
+    /// How many objects of each kind the application has references to.
+    held: Mutex<BTreeMap<&'static str, i64>>,
 }
 
 /// Tells the faults of a launch apart, by the addresses of their sites and of their object's name.
@@ -59,29 +82,18 @@ impl Checker {
     pub(super) fn from_environment() -> Option<Self> {
         let config = &*CONFIG.tools;
         let report = ReportFile(config.check_report.clone());
-        config.check.then(|| Self { report, told: Mutex::default() })
+        config.check.then(|| Self {
+            report,
+            told: Mutex::default(),
+            order: Mutex::default(),
+            maps: Mutex::default(),
+            held: Mutex::default(),
+        })
     }
 
-    fn is_news(&self, kernel: &KernelCode, subject: String) -> bool {
-        lock(&self.told).insert((kernel.tiers.ir().hash(), subject))
+    fn is_news(&self, kernel: Option<&KernelCode>, subject: String) -> bool {
+        lock(&self.told).insert((kernel.map(|it| it.tiers.ir().hash()), subject))
     }
-}
-
-/// The table that checked code expects after the argument block.
-pub(crate) fn extents(context: &Context, kernel: &KernelSignature, given: &Arguments) -> Vec<u8> {
-    let extent = |(argument, binding): (_, &Binding)| match binding {
-        Binding::Memory { span, .. } => Extent { before: 0, size: span.len() as u64 },
-        Binding::Local(size) => Extent { before: 0, size: *size },
-        Binding::Address(_) => {
-            let address = given.address(argument);
-            let found = context.shared_memory.find(address);
-            let (start, size) = found.map_or((0, usize::MAX), |(start, it)| (start, it.size));
-            Extent { before: (address - start) as u64, size: size as u64 }
-        }
-        Binding::Unset | Binding::Plain | Binding::Sampler(_) => Extent::default(),
-    };
-    let extents = kernel.arguments.iter().zip(&given.bindings).map(extent);
-    extents.flat_map(|it| [it.before, it.size]).flat_map(u64::to_ne_bytes).collect()
 }
 
 /// A run of checked code that is not the application's.
@@ -97,14 +109,15 @@ impl Launch<'_> {
     /// Runs the launch on all threads, and reports its faults.
     pub fn check(&self, runner: &Runner, checker: &Checker) -> Result<(), Failure> {
         let name = &self.kernel.signature().name;
-        if checker.is_news(self.kernel, name.clone()) {
+        if checker.is_news(Some(self.kernel), name.clone()) {
             checker.report.append(&Entry::Kernel(name.clone()));
         }
-        let call = self.checked_call(false);
+        let memory = GlobalMemory::new(checker, self);
+        let call = self.checked_call(Some(&memory));
         let count = volume(self.grid.groups).min(runner.threads() as u64 * CHUNKS_PER_THREAD);
         let outcomes = Mutex::new(Vec::new());
         let work = |chunks: &mut Chunks| {
-            let outcome = self.work(&call, chunks, count);
+            let outcome = self.work(&call, &memory, chunks, count);
             lock(&outcomes).push(outcome);
         };
         self.guarded(runner, &call, || Ok(runner.run(count, self.code.stack_bytes(), work)?))?;
@@ -136,11 +149,12 @@ impl Launch<'_> {
         observer: &mut (dyn Observer + Send),
         survey: Survey,
     ) -> Result<(Vec<Fault>, Option<Incident>), Failure> {
-        let (call, observer) = (self.checked_call(true), Mutex::new(observer));
+        let (call, observer) = (self.checked_call(None), Mutex::new(observer));
         let work = || -> Result<_, OutOfMemory> {
             let mut executor = Executor::new(&call, self.grid, self.code)?;
             let mut observer = lock(&observer);
-            let mut watcher = Watcher::new(self, executor.scratch(), Some(&mut **observer));
+            let mut watcher =
+                Watcher::new(self, executor.scratch(), Audience::Survey(&mut **observer));
             for group in survey.groups.clone() {
                 executor.fill_scratch(survey.filler);
                 watcher.run_group(&mut executor, group);
@@ -157,19 +171,6 @@ impl Launch<'_> {
         Ok((merge(faults.into_iter()).map(|fault| self.with_source(fault)).collect(), incident))
     }
 
-    /// The addresses of each buffer argument or shared allocation, with the argument's index.
-    pub fn argument_spans(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let word = |bytes: &[u8]| bytes.first_chunk().map_or(0, |&it| usize::from_ne_bytes(it));
-        let extents = self.extents.chunks(size_of::<Extent>());
-        let arguments = self.kernel.signature().arguments.iter().zip(extents).enumerate();
-        arguments.filter_map(move |(index, (argument, extent))| {
-            let (before, size) = (word(extent), word(&extent[size_of::<u64>()..]));
-            let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
-            let start = word(&self.call.arguments[argument.offset as usize..]).wrapping_sub(before);
-            (is_buffer && !matches!(size, 0 | usize::MAX)).then(|| (index, start..start + size))
-        })
-    }
-
     /// Describes what the work-item with this global id does at a place.
     pub fn step(&self, Place { action, file, line }: Place, id: [u64; 3]) -> Step {
         let action = match action {
@@ -178,6 +179,8 @@ impl Launch<'_> {
             Action::Update | Action::OrderedUpdate | Action::Synchronize => "atomic access",
             Action::Barrier => "barrier",
             Action::Loop => "loop",
+            Action::Branch => "branch",
+            Action::Declaration => "declaration",
         };
         Step { action: action.into(), work_item: self.work_item(id), file, line, source: None }
     }
@@ -208,9 +211,16 @@ impl Launch<'_> {
         if kernel.uses_sub_groups { kernel.sub_group_size() } else { 1 }
     }
 
-    fn checked_call(&self, watches_global: bool) -> Call {
-        let flag = u64::from(watches_global).to_ne_bytes();
-        let arguments = [&self.call.arguments[..], self.extents, &flag].concat();
+    /// A survey, which has no `memory`, hears of every access and of loops.
+    fn checked_call(&self, memory: Option<&GlobalMemory>) -> Call {
+        let everything = std::ptr::from_ref::<Watch>(&Watch::All).expose_provenance();
+        let extents = self.objects.0.iter().flat_map(|object| {
+            let region = memory.and_then(|memory| memory.region_of(&object.span));
+            let watch = region.map_or(everything, |region| region.watch_address());
+            [object.extent.before, object.extent.size, watch as u64]
+        });
+        let mut arguments = self.call.arguments.clone();
+        arguments.extend(extents.chain([memory.is_none().into()]).flat_map(u64::to_ne_bytes));
         Call { arguments, host_call: checked_host_call, ..*self.call }
     }
 
@@ -222,12 +232,13 @@ impl Launch<'_> {
     fn work(
         &self,
         call: &Call,
+        memory: &GlobalMemory,
         chunks: &mut Chunks,
         count: u64,
     ) -> Result<Vec<Fault>, OutOfMemory> {
         let _span = tracing::info_span!("groups", name = self.kernel.signature().name);
         let mut executor = Executor::new(call, self.grid, self.code)?;
-        let mut watcher = Watcher::new(self, executor.scratch(), None);
+        let mut watcher = Watcher::new(self, executor.scratch(), Audience::Check(memory));
         let groups = u128::from(volume(self.grid.groups));
         let bound = |chunk: u64| (groups * u128::from(chunk) / u128::from(count)) as u64;
         for group in chunks.flat_map(|chunk| bound(chunk)..bound(chunk + 1)) {
@@ -238,7 +249,7 @@ impl Launch<'_> {
 
     fn publish(&self, fault: Fault) {
         let Some(checker) = &self.tools.checker else { return };
-        if checker.is_news(self.kernel, subject(&fault)) {
+        if checker.is_news(Some(self.kernel), subject(&fault)) {
             let fault = self.with_source(fault);
             announce(fault.to_string().trim_end());
             checker.report.append(&Entry::Fault(Box::new(fault)));
@@ -247,7 +258,7 @@ impl Launch<'_> {
 
     fn with_source(&self, mut fault: Fault) -> Fault {
         self.add_source(&mut fault.step);
-        if let FaultKind::DataRace { other, .. } = &mut fault.kind {
+        if let Some(other) = fault.kind.other_step() {
             self.add_source(other);
         }
         fault
@@ -257,16 +268,12 @@ impl Launch<'_> {
 /// Returns a key that is equal for faults that one report covers: a line's accesses of one kind to one object.
 fn subject(fault: &Fault) -> String {
     let place = |step: &Step| format!("{}:{:010} {}", step.file, step.line, step.action);
-    let detail = match &fault.kind {
-        FaultKind::OutOfBounds { object, .. } => object.clone(),
-        FaultKind::DataRace { object, other, .. } => {
-            // Either of two accesses can be the earlier.
-            let (one, two) = (place(&fault.step), place(other));
-            return format!("{} {} {} {object}", fault.kernel, (&one).max(&two), (&one).min(&two));
-        }
-        FaultKind::NullPointer { .. } | FaultKind::DivergentBarrier { .. } => String::new(),
-    };
-    format!("{} {} {detail}", fault.kernel, place(&fault.step))
+    if let FaultKind::DataRace { object, other, .. } = &fault.kind {
+        // Either of two accesses can be the earlier.
+        let (one, two) = (place(&fault.step), place(other));
+        return format!("{} {} {} {object}", fault.kernel, (&one).max(&two), (&one).min(&two));
+    }
+    format!("{} {} {}", fault.kernel, place(&fault.step), fault.kind.subject())
 }
 
 /// Merges faults with one subject, sorts them by line, and keeps each one's lowest work-item.

@@ -8,6 +8,14 @@ use ferrocl_abi::check::{Action, Site};
 /// Until an access needs less, one cell stands for this many bytes.
 const WORD_SHIFT: u32 = 2;
 
+/// What is wrong with two accesses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Conflict {
+    Race,
+    /// A barrier lies between a write and a read, but its flags leave their memory out.
+    MissingFence,
+}
+
 #[derive(Clone, Copy)]
 pub struct Touch<'a> {
     pub site: &'a Site,
@@ -17,29 +25,31 @@ pub struct Touch<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Cell<'a> {
-    /// The cell is blank unless this is the shadow's own.
+    /// The cell is blank unless this is the present one.
     period: u64,
     write: Option<Touch<'a>>,
     read: Option<Touch<'a>>,
 }
 
-pub struct Shadow<'a> {
+pub struct LocalRaces<'a> {
     cells: Vec<Cell<'a>>,
     shift: u32,
     period: u64,
+    /// The first period since a barrier that ordered local memory.
+    fenced: u64,
     /// Work-items whose ids differ only in this many low bits run in lock step, and cannot race.
     lock_step_bits: u32,
 }
 
-impl<'a> Shadow<'a> {
+impl<'a> LocalRaces<'a> {
     pub fn new(bytes: usize, lock_step: u32) -> Self {
         let cells = vec![Cell::default(); bytes.div_ceil(1 << WORD_SHIFT)];
-        Self { cells, shift: WORD_SHIFT, period: 0, lock_step_bits: lock_step.ilog2() }
+        Self { cells, shift: WORD_SHIFT, period: 0, fenced: 0, lock_step_bits: lock_step.ilog2() }
     }
 
-    /// All that came before is ordered before all that follows.
-    pub fn forget(&mut self) {
+    pub fn pass_barrier(&mut self, is_fenced: bool) {
         self.period += 1;
+        self.fenced = if is_fenced { self.period } else { self.fenced };
     }
 
     /// Returns an access that this one races with. A write is `silent` if it changes no bit: many
@@ -51,15 +61,18 @@ impl<'a> Shadow<'a> {
         bytes: usize,
         touch: Touch<'a>,
         silent: bool,
-    ) -> Option<Touch<'a>> {
+    ) -> Option<(Conflict, Touch<'a>)> {
         if (offset | bytes) & ((1 << self.shift) - 1) != 0 {
             self.split_into_bytes();
         }
         let is_other = |earlier: &Touch| (earlier.item ^ touch.item) >> self.lock_step_bits != 0;
         let is_plain = |earlier: &Touch| earlier.site.action == Action::Write;
-        let mut rival = None;
+        let (mut rival, mut unfenced) = (None, None);
         for cell in self.cells.get_mut(offset >> self.shift..(offset + bytes) >> self.shift)? {
             if cell.period != self.period {
+                if cell.period >= self.fenced && touch.site.action == Action::Read {
+                    unfenced = unfenced.or(cell.write.filter(is_other).filter(is_plain));
+                }
                 *cell = Cell { period: self.period, ..Cell::default() };
             }
             let (write, read) = (cell.write.filter(is_other), cell.read.filter(is_other));
@@ -78,9 +91,9 @@ impl<'a> Shadow<'a> {
         }
         // It may hand a lock over, which orders any other memory.
         if touch.site.action == Action::Synchronize {
-            self.forget();
+            self.pass_barrier(true);
         }
-        rival
+        rival.map(|it| (Conflict::Race, it)).or(unfenced.map(|it| (Conflict::MissingFence, it)))
     }
 
     #[cold]

@@ -14,6 +14,10 @@ pub enum Entry {
     Kernel(String),
     /// A fault is found for the first time.
     Fault(Box<Fault>),
+    /// A command that is no kernel has a fault, for the first time.
+    CommandFault(CommandFault),
+    /// The process ends with so many objects of this kind that it never released.
+    Leak(String, u64),
 }
 
 /// One kind of misbehaviour at one line of a kernel.
@@ -29,6 +33,18 @@ pub struct Fault {
     pub kind: FaultKind,
     /// How often it happened in the launch that showed it first.
     pub times: u64,
+}
+
+/// Misbehaviour of a copy or a fill.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CommandFault {
+    /// The command in words.
+    pub command: String,
+    /// `read` or `write`.
+    pub action: String,
+    /// What is wrong with it.
+    #[serde(flatten)]
+    pub kind: FaultKind,
 }
 
 /// What one work-item did.
@@ -79,7 +95,7 @@ pub enum FaultKind {
         /// The size of the access.
         bytes: u64,
     },
-    /// Two work-items use the same local memory with no barrier between.
+    /// Two work-items use the same local or global memory with no barrier between.
     DataRace {
         /// Words for the argument or variable.
         object: String,
@@ -87,6 +103,47 @@ pub enum FaultKind {
         offset: i64,
         /// The earlier access.
         other: Step,
+    },
+    /// A work-item reads what another wrote before a barrier that does not order that memory.
+    MissingFence {
+        /// Words for the argument or variable.
+        object: String,
+        /// The read's first byte, from the object's start.
+        offset: i64,
+        /// The write.
+        other: Step,
+        /// The flag that the barrier lacks.
+        flag: String,
+    },
+    /// A value that was never written decides a branch or an address.
+    Unwritten {
+        /// Where the value lay, and where that memory came from.
+        memory: String,
+        /// The read of it, or the declaration of its variable.
+        other: Step,
+    },
+    /// A kernel writes to an object that is `CL_MEM_READ_ONLY`.
+    ReadOnly {
+        /// Words for the argument.
+        object: String,
+        /// The write's first byte, from the object's start.
+        offset: i64,
+    },
+    /// A command writes a region that is mapped, or reads one that is mapped for writing.
+    MappedRegion {
+        /// Words for the argument or memory object.
+        object: String,
+        /// The first such byte, from the object's start.
+        offset: i64,
+    },
+    /// Commands of two queues use the same bytes, one of them writes, and nothing orders them.
+    QueueConflict {
+        /// Words for the argument or memory object.
+        object: String,
+        /// The first such byte, from the object's start.
+        offset: i64,
+        /// The other command in words.
+        other: String,
     },
     /// Only part of a group reaches a barrier.
     DivergentBarrier {
@@ -97,6 +154,59 @@ pub enum FaultKind {
         /// The first that does not reach it.
         absent: WorkItem,
     },
+}
+
+impl FaultKind {
+    /// The other step that takes part in it.
+    pub fn other_step(&mut self) -> Option<&mut Step> {
+        match self {
+            Self::DataRace { other, .. }
+            | Self::MissingFence { other, .. }
+            | Self::Unwritten { other, .. } => Some(other),
+            _ => None,
+        }
+    }
+
+    /// What faults at one place must have in common for one report to cover them.
+    pub(super) fn subject(&self) -> String {
+        match self {
+            Self::OutOfBounds { object, .. } | Self::DataRace { object, .. } => object.clone(),
+            Self::MissingFence { object, .. } => format!("fence {object}"),
+            Self::ReadOnly { object, .. } => format!("read-only {object}"),
+            Self::MappedRegion { object, .. } => format!("mapped {object}"),
+            Self::QueueConflict { object, other, .. } => format!("conflict {object} {other}"),
+            Self::Unwritten { other, .. } => format!("unwritten {}:{}", other.file, other.line),
+            Self::NullPointer { .. } | Self::DivergentBarrier { .. } => String::new(),
+        }
+    }
+
+    /// Writes the first lines for a fault that the host has a part in.
+    fn write_misuse(&self, f: &mut fmt::Formatter, action: &str, place: &str) -> fmt::Result {
+        match self {
+            Self::ReadOnly { object, offset } => writeln!(
+                f,
+                "{action} of a read-only object in {place}\n  at offset {offset} of {object}, which is CL_MEM_READ_ONLY"
+            ),
+            Self::MappedRegion { object, offset } => writeln!(
+                f,
+                "{action} of a mapped region in {place}\n  at offset {offset} of {object}, which the host had not unmapped"
+            ),
+            Self::QueueConflict { object, offset, other } => {
+                writeln!(
+                    f,
+                    "conflict between queues in {place}\n  {action} at offset {offset} of {object}"
+                )?;
+                writeln!(f, "  and {other} uses it on another queue, with no event between them")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for CommandFault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.kind.write_misuse(f, &self.action, &self.command)
+    }
 }
 
 impl fmt::Display for WorkItem {
@@ -144,6 +254,32 @@ impl fmt::Display for Fault {
                 writeln!(f, "  {} by {}", other.action, other.work_item)?;
                 f.write_str(&other.line_text())?;
                 writeln!(f, "  and, with no barrier between, {action} by {work_item}")?;
+            }
+            FaultKind::MissingFence { object, offset, other, flag } => {
+                writeln!(
+                    f,
+                    "barrier without {flag} in kernel `{kernel}`\n  at offset {offset} of {object}"
+                )?;
+                writeln!(f, "  {} by {}", other.action, other.work_item)?;
+                f.write_str(&other.line_text())?;
+                writeln!(f, "  and, with only such a barrier between, {action} by {work_item}")?;
+            }
+            FaultKind::Unwritten { memory, other } => {
+                let what = if action == "branch" {
+                    "a branch".into()
+                } else {
+                    format!("the address of a {action}")
+                };
+                writeln!(f, "a value that was never written decides {what} in kernel `{kernel}`")?;
+                writeln!(f, "  it comes from {memory}")?;
+                f.write_str(&other.line_text())?;
+                writeln!(f, "  and is used by {work_item}")?;
+            }
+            FaultKind::ReadOnly { .. }
+            | FaultKind::MappedRegion { .. }
+            | FaultKind::QueueConflict { .. } => {
+                self.kind.write_misuse(f, action, &format!("kernel `{kernel}`"))?;
+                writeln!(f, "  by {work_item}")?;
             }
             FaultKind::DivergentBarrier { arrived, group_size, absent } => {
                 writeln!(f, "barrier that only part of a group reaches in kernel `{kernel}`")?;

@@ -2,27 +2,38 @@
 //!
 //! Beside each pointer goes its *object*: the argument or variable that it was derived from. So an
 //! access is caught even where it lands in another valid object. An access that fails its test is
-//! reported and left out, and a read then gives zero.
+//! reported and left out, and a read then gives zero. Beside each value goes its *origin*, which says
+//! whether it was ever written.
 
 pub mod found_pointers;
+mod marks;
 mod messages;
 mod objects;
+mod origins;
+mod twins;
+mod watching;
 
-use ferrocl_abi::check::{Action, Extent, Topic};
-use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
-use rustc_hash::FxHashSet;
+use cranelift_codegen::entity::PrimaryMap;
+use ferrocl_abi::check::{Action, Extent, GLOBAL_FENCES, LOCAL_FENCE, Topic};
+use ferrocl_abi::signature::KernelSignature;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::cleanup;
 use crate::ir::graph::Graph;
 use crate::ir::*;
+use marks::Mark;
 use messages::Messenger;
 use objects::{Object, Objects, Place};
+use origins::Origins;
+
+const OWNED: Access = Access::plain(Space::Owned);
 
 /// The bytes that an instruction reads or writes through one pointer.
 #[derive(Clone, Copy)]
 struct Reach {
     action: Action,
+    is_volatile: bool,
     address: Value,
     bytes: Value,
     object: Object,
@@ -31,20 +42,29 @@ struct Reach {
 pub fn instrument(program: &mut Program, signature: &KernelSignature) {
     let Program { kernel, data, lines, .. } = program;
     let graph = Graph::of(kernel);
-    let order = &graph.order;
-    let has_local_memory = signature.local_bytes > 0
-        || signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local);
+    let (order, twinned) = (&graph.order, marks::twinned_variables(kernel));
+    let marks =
+        kernel.instructions().filter_map(|it| Some((it, marks::mark_of(kernel, it)?))).collect();
     let used = order.iter().flat_map(|&block| kernel.operands(block)).collect();
     let extents = signature.arguments.len() * size_of::<Extent>();
+    let doubtful = origins::doubtful_values(kernel, &graph);
+    let mut bodies: PrimaryMap<Block, _> =
+        kernel.blocks.values_mut().map(|data| std::mem::take(&mut data.body)).collect();
     let mut pass = Pass {
         used,
-        watch_flag: Query::Argument(signature.argument_bytes + extents as u32),
-        objects: Objects::new(kernel, signature),
+        marks,
+        loop_flag: Query::Argument(signature.argument_bytes + extents as u32),
+        objects: Objects::new(kernel, signature, &twinned),
+        origins: Origins::new(kernel, &graph, &doubtful),
         messenger: Messenger::new(kernel, data, lines),
-        has_local_memory,
     };
+    for storage in kernel.storage.keys().filter(|storage| twinned.get(storage) == Some(&false)) {
+        let builder = &mut Builder::new(kernel, ENTRY);
+        let variable = builder.push(Op::Storage(storage), &[], Type::Ptr);
+        pass.note_escape(builder, variable);
+    }
     for &block in order {
-        let body = std::mem::take(&mut kernel.blocks[block].body);
+        let body = std::mem::take(&mut bodies[block]);
         let mut terminator = std::mem::take(&mut kernel.blocks[block].terminator);
         let builder = &mut Builder::new(kernel, block);
         if graph.is_header(block) {
@@ -56,44 +76,104 @@ pub fn instrument(program: &mut Program, signature: &KernelSignature) {
             builder.location = builder.function[value].location;
             pass.instruction(builder, value);
         }
+        // A rare branch is a builtin's, for an odd operand whose result may well be thrown away.
+        if let Some(condition) = terminator.condition().filter(|_| terminator.rare.is_none()) {
+            builder.location = terminator.location;
+            pass.require_written(builder, condition, Action::Branch);
+        }
         for edge in &mut terminator.edges {
             pass.objects.pass_along(builder, &mut pass.messenger, edge);
+            pass.origins.pass_along(builder, edge);
         }
         builder.function.blocks[builder.block].terminator = terminator;
     }
+    twinned.keys().for_each(|&storage| kernel.storage[storage].bytes *= 2);
     cleanup::simplify(kernel);
 }
 
 struct Pass<'a> {
     objects: Objects<'a>,
+    origins: Origins,
     messenger: Messenger<'a>,
-    has_local_memory: bool,
+    marks: FxHashMap<Value, Mark>,
     /// The values that the kernel, as it was, reads anywhere.
     used: FxHashSet<Value>,
-    /// Nonzero if the driver wants to hear of accesses to global memory, and of loops.
-    watch_flag: Query,
+    /// Nonzero if the driver wants to hear of loops.
+    loop_flag: Query,
 }
 
 impl Pass<'_> {
     fn instruction(&mut self, builder: &mut Builder, value: Value) {
-        // LLVM must not take the tests for ones that cannot fail.
+        if let Some(&mark) = self.marks.get(&value) {
+            return self.mark(builder, value, mark);
+        }
+        let Inst { op, args, ty, .. } = builder.function[value].clone();
         match &mut builder.function.values[value].op {
+            // LLVM must not take the tests for ones that cannot fail.
             Op::Offset { in_bounds: promise, .. } | Op::Binary { no_overflow: promise, .. } => {
                 *promise = false;
             }
             Op::Barrier => self.messenger.tell_arrival(builder),
+            Op::Fence => {
+                let all = builder.constant(I64, LOCAL_FENCE | GLOBAL_FENCES);
+                self.messenger.add_fences(builder, all);
+            }
+            Op::Call { .. } | Op::Cast(_) => {
+                args.iter().for_each(|&it| self.note_escape(builder, it))
+            }
             _ => {}
         }
         let reaches = self.reaches(builder, value);
+        for reach in &reaches {
+            self.require_written(builder, reach.address, reach.action);
+        }
         let tests: Vec<_> =
             reaches.iter().filter_map(|&it| Some((it, fits(builder, it)?))).collect();
         if tests.is_empty() {
-            self.perform(builder, value, &reaches);
+            let origin = self.perform(builder, value, &reaches);
+            self.origins.set(value, origin);
         } else {
             self.perform_if(builder, value, &reaches, &tests);
         }
-        if builder.type_of(value) == Type::Ptr {
+        if op.is_arithmetic() {
+            self.origins.derive(builder, value);
+        }
+        if ty == Type::Ptr {
             self.objects.derive(builder, &mut self.messenger, value);
+        }
+    }
+
+    fn mark(&mut self, builder: &mut Builder, value: Value, mark: Mark) {
+        match mark {
+            Mark::Unwritten => {
+                let origin = self.messenger.site(builder, Action::Declaration, false);
+                self.origins.set(value, Some(origin));
+                let inst = &mut builder.function.values[value];
+                (inst.op, inst.args) = (Op::Const(0), SmallVec::new());
+            }
+            Mark::Forget(variable) => {
+                let object = self.objects.of(builder, &mut self.messenger, variable);
+                twins::note_whole(builder, object, false);
+            }
+            Mark::Fence(base) => {
+                let flags = distance(builder, base, builder.function[value].args[0]);
+                self.messenger.add_fences(builder, flags);
+            }
+        }
+    }
+
+    /// What a pointer leads to may now be written unseen, so all of it counts as written.
+    fn note_escape(&mut self, builder: &mut Builder, value: Value) {
+        if builder.type_of(value) == Type::Ptr {
+            let object = self.objects.of(builder, &mut self.messenger, value);
+            twins::note_whole(builder, object, true);
+        }
+    }
+
+    fn require_written(&mut self, builder: &mut Builder, value: Value, action: Action) {
+        if let Some(origin) = self.origins.of(value) {
+            let is_unwritten = builder.compare_with(Compare::NE, origin, 0);
+            only_if(builder, is_unwritten, |it| self.messenger.tell_unwritten(it, action, origin));
         }
     }
 
@@ -116,9 +196,10 @@ impl Pass<'_> {
                 builder.constant(I64, builder.type_of(moved.unwrap_or(value)).bytes().into())
             }
         };
+        let is_volatile = op.access().is_some_and(|access| access.volatile);
         let reach = |(action, address)| {
             let object = self.objects.of(builder, &mut self.messenger, address);
-            Reach { action, address, bytes, object }
+            Reach { action, is_volatile, address, bytes, object }
         };
         actions.into_iter().zip(args).map(reach).collect()
     }
@@ -133,11 +214,10 @@ impl Pass<'_> {
     ) {
         let inst = builder.function[value].clone();
         let (after, gives) = (builder.new_block(), inst.ty != Type::Void);
-        let leave = |builder: &mut Builder, result: Value| {
-            builder.terminate(
-                None,
-                vec![Edge { to: after, args: gives.then_some(result).into_iter().collect() }],
-            );
+        let leave = |builder: &mut Builder, result: Value, origin: Option<Value>| {
+            let origin = origin.unwrap_or_else(|| builder.constant(I64, 0));
+            let args = if gives { vec![result, origin] } else { Vec::new() };
+            builder.terminate(None, vec![Edge { to: after, args }]);
         };
         let stand_in = match inst.op {
             // As if it had succeeded, so that a loop around it ends.
@@ -147,15 +227,17 @@ impl Pass<'_> {
         };
         for &(reach, test) in tests {
             let refused = builder.new_block();
+            let tested = builder.block;
             builder.require(test, refused);
+            builder.function.blocks[tested].terminator.rare = Some(1);
             let allowed = std::mem::replace(&mut builder.block, refused);
             self.messenger.tell_access(builder, Topic::OutOfBounds, reach);
-            leave(builder, stand_in);
+            leave(builder, stand_in, None);
             builder.block = allowed;
         }
         let performed = builder.function.values.push(inst);
-        self.perform(builder, performed, reaches);
-        leave(builder, performed);
+        let origin = self.perform(builder, performed, reaches);
+        leave(builder, performed, origin);
         builder.block = after;
         if gives {
             let inst = &mut builder.function.values[value];
@@ -164,57 +246,50 @@ impl Pass<'_> {
             }
             (inst.op, inst.args) = (Op::Phi, SmallVec::new());
             builder.function.blocks[after].params.push(value);
+            let joined = builder.function.add_param(after, I64);
+            self.origins.set(value, origin.and(Some(joined)));
         }
     }
 
-    fn perform(&mut self, builder: &mut Builder, value: Value, reaches: &[Reach]) {
+    /// Appends `value`, and returns the origin of what it reads.
+    fn perform(&mut self, builder: &mut Builder, value: Value, reaches: &[Reach]) -> Option<Value> {
         let stored = stored_value(builder.function, value);
-        for &reach in reaches.iter().rev() {
-            let is_wanted = match reach.object.place {
-                Place::Local => None,
-                Place::Any if self.has_local_memory => {
-                    let either = [is_local(builder, reach.address), self.watches_global(builder)];
-                    Some(builder.binary(Binary::Or, either[0], either[1]))
-                }
-                Place::Any | Place::Global => Some(self.watches_global(builder)),
-                Place::Elsewhere | Place::Internal => continue,
-            };
-            let rest = is_wanted.map(|is_wanted| {
-                let (wanted, rest) = (builder.new_block(), builder.new_block());
-                builder.branch(is_wanted, wanted, rest);
-                builder.block = wanted;
-                rest
-            });
-            if reach.action == Action::Write {
-                self.messenger.set_value(builder, stored);
+        let mut origin = None;
+        match *reaches {
+            [to, from]
+                if to.object.place == Place::Twinned && from.object.place == Place::Twinned =>
+            {
+                twins::note_copy(builder, to, from);
             }
-            self.messenger.tell_access(builder, Topic::Access, reach);
-            if let Some(rest) = rest {
-                builder.jump(rest);
-                builder.block = rest;
+            _ => {
+                reaches.iter().rev().for_each(|&reach| origin = self.watch(builder, reach, stored))
             }
         }
         if let Some(pointer) = stored.filter(|&it| builder.type_of(it) == Type::Ptr) {
+            self.note_escape(builder, pointer);
             let object = self.objects.of(builder, &mut self.messenger, pointer);
             self.messenger.tell_stored_pointer(builder, reaches[0].address, pointer, object);
         }
         builder.append(value);
+        origin.filter(|_| builder.type_of(value) != Type::Void)
     }
 
     fn begin_iteration(&mut self, builder: &mut Builder) {
-        let is_watched = self.watches_global(builder);
-        let (watched, rest) = (builder.new_block(), builder.new_block());
-        builder.branch(is_watched, watched, rest);
-        builder.block = watched;
-        self.messenger.tell_iteration(builder);
-        builder.jump(rest);
-        builder.block = rest;
+        let flag = builder.query(self.loop_flag, I64);
+        let is_watched = builder.compare_with(Compare::EQ, flag, 1);
+        only_if(builder, is_watched, |builder| self.messenger.tell_iteration(builder));
     }
+}
 
-    fn watches_global(&self, builder: &mut Builder) -> Value {
-        let flag = builder.query(self.watch_flag, I64);
-        builder.compare_with(Compare::EQ, flag, 1)
-    }
+/// Has `body` run only where `condition`, which seldom holds, does.
+fn only_if(builder: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) {
+    let (taken, rest) = (builder.new_block(), builder.new_block());
+    builder.branch(condition, taken, rest);
+    builder.function.blocks[builder.block].terminator.rare = Some(0);
+    builder.block = taken;
+    body(builder);
+    builder.jump(rest);
+    builder.block = rest;
 }
 
 fn stored_value(function: &Function, value: Value) -> Option<Value> {
@@ -240,13 +315,6 @@ fn fits(builder: &mut Builder, Reach { address, bytes, object, .. }: Reach) -> O
     }
     let is_empty = builder.compare_with(Compare::EQ, bytes, 0);
     Some(builder.binary(Binary::Or, inside, is_empty))
-}
-
-fn is_local(builder: &mut Builder, address: Value) -> Value {
-    let (start, size) =
-        (builder.query(Query::LocalBlock, Type::Ptr), builder.query(Query::LocalBytes, I64));
-    let offset = distance(builder, start, address);
-    builder.compare(Compare::BELOW, offset, size)
 }
 
 fn distance(builder: &mut Builder, from: Value, to: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use ferrocl_abi::check::{Bounds, Extent};
+use ferrocl_abi::check::{Bounds, Extent, Watch};
 use ferrocl_abi::signature::{ArgumentKind, KernelSignature};
 use rustc_hash::FxHashMap;
 
@@ -15,38 +15,58 @@ pub enum Place {
     Local,
     /// A buffer, an image or a program-scope variable.
     Global,
-    /// Private or constant memory, for which work-items do not compete.
+    /// A private variable that has a twin.
+    Twinned,
+    /// Other private memory, or a constant, of which there is nothing to keep track.
     Elsewhere,
     Any,
     /// Only builtins reach it.
     Internal,
 }
 
-/// A pointer's argument or variable. The first three fields are those of [`Bounds`].
+/// A pointer's argument or variable. The first four fields are those of [`Bounds`].
 #[derive(Clone, Copy)]
 pub struct Object {
     pub start: Value,
     pub size: Value,
     pub name: Value,
+    pub watch: Value,
     pub place: Place,
     /// The pointer's offset from `start`, if that is constant.
     pub offset: Option<u64>,
 }
 
 impl Object {
-    pub const TYPES: [Type; 3] = [Type::Ptr, I64, Type::Ptr];
+    pub const TYPES: [Type; 4] = [Type::Ptr, I64, Type::Ptr, Type::Ptr];
 
-    pub fn parts(self) -> [Value; 3] {
-        [self.start, self.size, self.name]
+    pub fn parts(self) -> [Value; 4] {
+        [self.start, self.size, self.name, self.watch]
     }
 
-    pub fn of_parts([start, size, name]: [Value; 3]) -> Self {
-        Self { start, size, name, place: Place::Any, offset: None }
+    pub fn of_parts([start, size, name, watch]: [Value; 4]) -> Self {
+        Self { start, size, name, watch, place: Place::Any, offset: None }
+    }
+
+    pub fn load_watch(self, builder: &mut Builder) -> Value {
+        builder.load(Access::plain(Space::Shared), self.watch, Type::Int(8))
+    }
+}
+
+impl Place {
+    /// The address of the watch of an object that is no buffer.
+    fn watch(self, builder: &mut Builder, messenger: &mut Messenger) -> Value {
+        let watch = match self {
+            Self::Local | Self::Global | Self::Any => Watch::All,
+            Self::Twinned => Watch::Twin,
+            Self::Elsewhere | Self::Internal => Watch::Nothing,
+        };
+        messenger.constant_data(builder, &[watch as u8])
     }
 }
 
 pub struct Objects<'a> {
     signature: &'a KernelSignature,
+    twinned: &'a FxHashMap<Storage, bool>,
     known: FxHashMap<Value, Object>,
     /// The addresses of loads that have become block parameters.
     loaded_from: FxHashMap<Value, Value>,
@@ -54,7 +74,11 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     /// Gives each block that takes a pointer the parameters for its object.
-    pub fn new(kernel: &mut Function, signature: &'a KernelSignature) -> Self {
+    pub fn new(
+        kernel: &mut Function,
+        signature: &'a KernelSignature,
+        twinned: &'a FxHashMap<Storage, bool>,
+    ) -> Self {
         let mut known = FxHashMap::default();
         for block in kernel.blocks.keys() {
             for param in kernel.blocks[block].params.clone() {
@@ -64,7 +88,7 @@ impl<'a> Objects<'a> {
                 }
             }
         }
-        Self { signature, known, loaded_from: FxHashMap::default() }
+        Self { signature, twinned, known, loaded_from: FxHashMap::default() }
     }
 
     pub fn pass_along(
@@ -119,7 +143,9 @@ impl<'a> Objects<'a> {
             (Op::Select, _) => {
                 let [yes, no] =
                     [1, 2].map(|index| self.of(builder, messenger, args[index]).parts());
-                Object::of_parts([0, 1, 2].map(|part| builder.select(args[0], yes[part], no[part])))
+                Object::of_parts(std::array::from_fn(|part| {
+                    builder.select(args[0], yes[part], no[part])
+                }))
             }
             (_, Some(address)) => match builder.function[address].op {
                 // The descriptor begins with the address of the pixels.
@@ -128,7 +154,7 @@ impl<'a> Objects<'a> {
                 }
                 _ => messenger.ask_loaded_pointer(builder, address, pointer),
             },
-            _ => unknown(builder, Place::Any),
+            _ => unknown(builder, messenger, Place::Any),
         };
         self.known.insert(pointer, object);
     }
@@ -147,15 +173,20 @@ impl<'a> Objects<'a> {
                 return self.argument(builder, messenger, pointer, offset);
             }
             (Op::Query(Query::Image(_) | Query::GroupScratch), _) => {
-                return unknown(builder, Place::Internal);
+                return unknown(builder, messenger, Place::Internal);
             }
             (Op::Storage(storage), None) => {
-                ("private", Place::Elsewhere, builder.function.storage[storage].bytes)
+                let has_twin = self.twinned.contains_key(&storage);
+                (
+                    "private",
+                    if has_twin { Place::Twinned } else { Place::Elsewhere },
+                    builder.function.storage[storage].bytes,
+                )
             }
             (Op::Storage(_), Some(global)) => ("local", Place::Local, global.bytes),
             (Op::Data(_), Some(global)) => ("constant", Place::Elsewhere, global.bytes),
             (_, Some(global)) => ("program-scope", Place::Global, global.bytes),
-            (_, None) => return unknown(builder, Place::Global),
+            (_, None) => return unknown(builder, messenger, Place::Global),
         };
         // The front end marks a program's own names, and a function's name comes before its variable's.
         let name =
@@ -165,7 +196,8 @@ impl<'a> Objects<'a> {
             None => format!("a {space} variable"),
         };
         let (size, name) = (builder.constant(I64, bytes), messenger.text(builder, &words));
-        Object { start: pointer, size, name, place, offset: Some(0) }
+        let watch = place.watch(builder, messenger);
+        Object { start: pointer, size, name, watch, place, offset: Some(0) }
     }
 
     /// `offset` is the argument's in the argument block.
@@ -179,11 +211,11 @@ impl<'a> Objects<'a> {
         let mut arguments = self.signature.arguments.iter().enumerate();
         let Some((index, argument)) = arguments.rfind(|(_, argument)| argument.offset == offset)
         else {
-            return unknown(builder, Place::Global);
+            return unknown(builder, messenger, Place::Global);
         };
         let (space, place) = match argument.kind {
             ArgumentKind::Global => ("global", Place::Global),
-            ArgumentKind::Constant => ("constant", Place::Elsewhere),
+            ArgumentKind::Constant => ("constant", Place::Global),
             ArgumentKind::Local => ("local", Place::Local),
             ArgumentKind::Pipe { .. } => ("pipe", Place::Internal),
             ArgumentKind::Image(..) => ("image", Place::Global),
@@ -193,19 +225,32 @@ impl<'a> Objects<'a> {
         };
         let name =
             messenger.text(builder, &format!("{space} argument {index} (`{}`)", argument.name));
+        let mut watch = place.watch(builder, messenger);
         if argument.kind == ArgumentKind::Value {
             let size = builder.constant(I64, argument.size.into());
-            return Object { start: pointer, size, name, place, offset: Some(0) };
+            return Object { start: pointer, size, name, watch, place, offset: Some(0) };
         }
         let extent = self.signature.argument_bytes as usize + index * size_of::<Extent>();
-        let [before, size] = [offset_of!(Extent, before), offset_of!(Extent, size)]
-            .map(|field| builder.query(Query::Argument((extent + field) as u32), I64));
-        Object { start: builder.offset(pointer, before, -1), size, name, place, offset: None }
+        let mut field = |at: usize, ty| builder.query(Query::Argument((extent + at) as u32), ty);
+        let [before, size] =
+            [offset_of!(Extent, before), offset_of!(Extent, size)].map(|at| field(at, I64));
+        if place == Place::Global {
+            watch = field(offset_of!(Extent, watch), Type::Ptr);
+        }
+        Object {
+            start: builder.offset(pointer, before, -1),
+            size,
+            name,
+            watch,
+            place,
+            offset: None,
+        }
     }
 }
 
-fn unknown(builder: &mut Builder, place: Place) -> Object {
+fn unknown(builder: &mut Builder, messenger: &mut Messenger, place: Place) -> Object {
     let Bounds { start, size, .. } = Bounds::UNKNOWN;
-    let parts = [(Type::Ptr, start), (I64, size), (Type::Ptr, 0)];
-    Object { place, ..Object::of_parts(parts.map(|(ty, bits)| builder.constant(ty, bits))) }
+    let [start, size, name] = [(Type::Ptr, start), (I64, size), (Type::Ptr, 0)]
+        .map(|(ty, bits)| builder.constant(ty, bits));
+    Object { start, size, name, watch: place.watch(builder, messenger), place, offset: None }
 }

@@ -20,6 +20,7 @@ use crate::runtime::objects::device_queue::{Available, Room};
 use crate::runtime::objects::program::Blocks;
 use crate::runtime::{Context, Failure};
 use crate::sync::lock;
+use crate::tools::check::Objects;
 use crate::tools::inspectors;
 
 /// A wave takes the latest of the ready children. Going deep first keeps a tree's queue short.
@@ -51,7 +52,7 @@ struct Child {
     /// None for a marker, or for an empty range.
     launch: Option<Snapshot>,
     /// For `ferrocl check`.
-    extents: Vec<u8>,
+    objects: Objects,
     _room: Room,
 }
 
@@ -121,7 +122,7 @@ impl Family<'_> {
                 lock(&self.graph).end_work(node, nanoseconds());
                 continue;
             };
-            let inspected = inspectors().map(|tools| Inspected::of_block(tools, child.extents));
+            let inspected = inspectors().map(|tools| Inspected::of_block(tools, child.objects));
             let planned = Planned { member, plan: member.plan(snapshot)?, inspected };
             let is_small = planned.plan.is_small() && planned.inspected.is_none();
             if is_small { &mut small } else { &mut others }.push(planned);

@@ -16,7 +16,8 @@ use crate::runtime::objects::device_queue::Room;
 use crate::runtime::objects::kernel::{Arguments, Binding, group_size_limit, preferred_multiple};
 use crate::runtime::objects::program::KernelCode;
 use crate::sync::lock;
-use crate::tools::{check, inspectors};
+use crate::tools::check::Objects;
+use crate::tools::inspectors;
 
 /// What a command takes of its queue's size, beside its block's arguments.
 const COMMAND_BYTES: u32 = 64;
@@ -126,7 +127,7 @@ impl<'a> Member<'a> {
             },
             _ => return Err(EnqueueError::WaitList),
         };
-        let (mut launch, mut extents, mut bytes) = (None, Vec::new(), COMMAND_BYTES);
+        let (mut launch, mut objects, mut bytes) = (None, Objects::default(), COMMAND_BYTES);
         if request.operation == Operation::Kernel {
             let block = self.block(request);
             // SAFETY: the caller vouches for the request.
@@ -135,12 +136,12 @@ impl<'a> Member<'a> {
                 launch = Some(Snapshot::take(block, &arguments, &range, parent.threads)?);
             }
             if inspectors().is_some() {
-                extents = check::extents(&parent.context, block.signature(), &arguments);
+                objects = Objects::of(&parent.context, block.signature(), &arguments);
             }
             bytes += block.signature().argument_bytes;
         }
         let _room = Room::take(queue, bytes).ok_or(EnqueueError::Full)?;
-        let (child, wants_event) = (Child { launch, extents, _room }, request.wants_event != 0);
+        let (child, wants_event) = (Child { launch, objects, _room }, request.wants_event != 0);
         let added = lock(&self.family.graph).enqueue(self.node, child, wait_list, wants_event);
         added.map_err(|refusal| match refusal {
             Refusal::WaitList => EnqueueError::WaitList,

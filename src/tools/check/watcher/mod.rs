@@ -1,16 +1,23 @@
 //! One thread's side of the conversation with checked code.
 
+mod accesses;
+
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ferrocl_abi::check::{Action, Bounds, Message, Site, Topic};
+use ferrocl_abi::check::{
+    Action, Bounds, GLOBAL_FENCES, LOCAL_FENCE, Message, STATED_FENCES, Site, Topic,
+};
 use ferrocl_abi::frame::Service;
 
+use self::accesses::Source;
 use super::FaultKey;
 use super::barriers::Rounds;
-use super::races::{Shadow, Touch};
+use super::global::GlobalMemory;
+use super::global_races::Racer;
+use super::races::{LocalRaces, Touch};
 use super::report::{Fault, FaultKind};
 use crate::devices::cpu::execution::Executor;
 use crate::devices::cpu::geometry::{coordinates, volume};
@@ -61,17 +68,35 @@ impl Place {
     }
 }
 
+/// Who the run is for.
+pub enum Audience<'a> {
+    /// `ferrocl check`, which wants all faults.
+    Check(&'a GlobalMemory<'a>),
+    /// Another tool, which wants the accesses, and no fault that takes memory from other launches
+    /// or that changes no result.
+    Survey(&'a mut (dyn Observer + Send)),
+}
+
 /// Follows the groups that one thread runs, and collects their faults.
 pub struct Watcher<'a> {
     launch: &'a Launch<'a>,
     /// The thread's local block, and then its private block.
     scratch: Range<usize>,
-    observer: Option<&'a mut (dyn Observer + Send)>,
+    audience: Audience<'a>,
     /// The group's first global id, and its size.
     origin: [u64; 3],
     size: [u64; 3],
-    shadow: Shadow<'a>,
+    local_races: LocalRaces<'a>,
+    /// For each byte of local memory, whether it was written.
+    local_written: Vec<bool>,
+    racer: Option<Racer>,
     rounds: Rounds<'a>,
+    /// The flags of the barrier that the group is at.
+    fences: u64,
+    /// By the number of each site, the memory that it last found unwritten.
+    sources: Vec<Option<Source>>,
+    /// As `Circumstances::judge` keeps them.
+    ordered_commands: [u32; 2],
     /// For each address that holds a pointer, that pointer and its object.
     pointers: HashMap<u64, (u64, Bounds)>,
     pub faults: HashMap<FaultKey, Fault>,
@@ -88,8 +113,7 @@ pub unsafe extern "C" fn checked_host_call(
     data: *const u8,
 ) -> i64 {
     // SAFETY: the caller vouches for the watcher.
-    if service == Service::Printf as u32 && unsafe { (*host.cast::<Watcher>()).observer.is_some() }
-    {
+    if service == Service::Printf as u32 && unsafe { (*host.cast::<Watcher>()).is_survey() } {
         return 0;
     }
     if service != Service::Check as u32 {
@@ -101,23 +125,24 @@ pub unsafe extern "C" fn checked_host_call(
     }
     // SAFETY: the caller vouches for both. The message is in the work-item's private memory.
     let hear = || unsafe { (*host.cast::<Watcher>().cast_mut()).hear(data.cast_mut().cast()) };
-    catch_unwind(AssertUnwindSafe(hear)).map_or(-1, |()| 0)
+    catch_unwind(AssertUnwindSafe(hear)).map_or(0, |origin| origin.expose_provenance() as i64)
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(
-        launch: &'a Launch<'a>,
-        scratch: Range<usize>,
-        observer: Option<&'a mut (dyn Observer + Send)>,
-    ) -> Self {
+    pub fn new(launch: &'a Launch<'a>, scratch: Range<usize>, audience: Audience<'a>) -> Self {
         Self {
             launch,
             scratch,
-            observer,
+            audience,
             origin: [0; 3],
             size: [1; 3],
-            shadow: Shadow::new(launch.call.local_bytes as usize, launch.lock_step()),
+            local_races: LocalRaces::new(launch.call.local_bytes as usize, launch.lock_step()),
+            local_written: vec![true; launch.call.local_bytes as usize],
+            racer: Racer::new(launch.grid, launch.lock_step()),
             rounds: Rounds::default(),
+            fences: 0,
+            sources: Vec::new(),
+            ordered_commands: [0; 2],
             pointers: HashMap::new(),
             faults: HashMap::new(),
         }
@@ -127,71 +152,72 @@ impl<'a> Watcher<'a> {
         self.begin_group(number);
         executor.set_host((&raw mut *self).cast());
         executor.run(number..number + 1);
+        self.fences = u64::MAX;
         self.close_round();
         self.pointers.clear();
     }
 
-    fn begin_group(&mut self, number: u64) {
-        self.observer.iter_mut().for_each(|observer| observer.begin_group());
-        let grid = self.launch.grid;
-        for (axis, id) in coordinates(number, grid.groups).into_iter().enumerate() {
-            let before = id * grid.local[axis];
-            self.origin[axis] = grid.offset[axis] + before;
-            self.size[axis] = grid.local[axis].min(grid.global[axis] - before);
+    fn is_survey(&self) -> bool {
+        matches!(self.audience, Audience::Survey(_))
+    }
+
+    #[inline]
+    fn observe(&mut self, tell: impl FnOnce(&mut dyn Observer)) {
+        if let Audience::Survey(observer) = &mut self.audience {
+            tell(&mut **observer);
         }
+    }
+
+    fn begin_group(&mut self, number: u64) {
+        self.observe(|observer| observer.begin_group());
+        self.racer.iter_mut().for_each(|racer| racer.begin_group(number));
+        // A function that is too large to be checked may write any of it.
+        self.local_written
+            .fill(self.launch.call.zeroes_local || self.launch.code.facts.follows_pointers);
+        (self.origin, self.size) = self.bounds_of(number);
         if self.launch.kernel.signature().observes_groups {
             self.rounds.begin_group(volume(self.size) as usize);
         }
     }
 
+    /// The first global id of a group, and its size.
+    fn bounds_of(&self, group: u64) -> ([u64; 3], [u64; 3]) {
+        let (grid, ids) = (self.launch.grid, coordinates(group, self.launch.grid.groups));
+        let before = |axis: usize| ids[axis] * grid.local[axis];
+        (
+            std::array::from_fn(|axis| grid.offset[axis] + before(axis)),
+            std::array::from_fn(|axis| grid.local[axis].min(grid.global[axis] - before(axis))),
+        )
+    }
+
+    /// Returns the answer to the message.
+    ///
     /// # Safety
     ///
     /// `message` is as checked code fills it in, and that code is loaded for `'a`.
     #[inline]
-    unsafe fn hear(&mut self, message: *mut Message) {
-        // SAFETY: each topic reads only the fields that come with it. The address of an
-        // access has passed the test of its bounds.
+    unsafe fn hear(&mut self, message: *mut Message) -> *const Site {
+        // SAFETY: each topic reads only the fields that come with it.
         unsafe {
             let touch = || Touch { site: &*(*message).site, item: (*message).linear_id as u32 };
-            if let (Topic::Access | Topic::Iteration, Some(observer)) =
-                ((*message).topic, &mut self.observer)
-            {
-                observer.reach(touch().site, (*message).global_id);
-            }
             match (*message).topic {
-                Topic::Iteration => {}
+                Topic::Iteration => self.observe(|it| it.reach(touch().site, (*message).global_id)),
                 Topic::Access => {
-                    let (address, bytes) = ((*message).address, (*message).bytes as usize);
-                    let silent = touch().site.action == Action::Write && bytes <= 8 && {
-                        let old = std::ptr::with_exposed_provenance::<u8>(address as usize);
-                        std::slice::from_raw_parts(old, bytes)
-                            == &(*message).value.to_le_bytes()[..bytes]
-                    };
+                    self.observe(|observer| observer.reach(touch().site, (*message).global_id));
                     self.resume(touch().item);
-                    let offset = (address as usize).wrapping_sub(self.scratch.start);
-                    let is_local = offset < self.launch.call.local_bytes as usize;
-                    if is_local
-                        && let Some(rival) = self.shadow.access(offset, bytes, touch(), silent)
-                    {
-                        self.note_race(touch(), rival, address, (*message).bounds);
+                    if self.hear_access(touch(), message) {
+                        return touch().site;
                     }
-                    if let Some(observer) = &mut self.observer
-                        && (is_local || !self.scratch.contains(&(address as usize)))
-                    {
-                        let (Touch { site, item }, address) = (touch(), address as usize);
-                        observer.access(Access {
-                            site,
-                            item,
-                            address,
-                            bytes,
-                            is_local,
-                            is_silent: silent,
-                        });
-                    }
+                }
+                Topic::Unwritten if self.is_survey() => {}
+                Topic::Unwritten => {
+                    self.note_unwritten(touch().site, (*message).global_id, &*(*message).origin);
                 }
                 Topic::Arrival => {
                     self.resume(touch().item);
                     self.rounds.arrive(touch());
+                    let is_stated = (*message).fences & STATED_FENCES != 0 && !self.is_survey();
+                    self.fences |= if is_stated { (*message).fences } else { u64::MAX };
                 }
                 Topic::OutOfBounds => {
                     let (address, bytes) = ((*message).address, (*message).bytes);
@@ -213,6 +239,7 @@ impl<'a> Watcher<'a> {
                 }
             }
         }
+        std::ptr::null()
     }
 
     #[inline]
@@ -223,8 +250,10 @@ impl<'a> Watcher<'a> {
     }
 
     fn close_round(&mut self) {
-        self.shadow.forget();
-        self.observer.iter_mut().for_each(|observer| observer.pass_barrier());
+        let fences = std::mem::take(&mut self.fences);
+        self.local_races.pass_barrier(fences & LOCAL_FENCE != 0);
+        self.racer.iter_mut().for_each(|racer| racer.pass_barrier(fences & GLOBAL_FENCES != 0));
+        self.observe(|observer| observer.pass_barrier());
         let Some(found) = self.rounds.close() else { return };
         let (site, item) = (found.first.site, self.global_id(found.first.item));
         self.note(FaultKey::new(site, None, std::ptr::null()), site, item, |watcher| {
@@ -233,19 +262,6 @@ impl<'a> Watcher<'a> {
                 group_size: found.group_size as u64,
                 absent: watcher.launch.work_item(watcher.global_id(found.absent)),
             }
-        });
-    }
-
-    #[cold]
-    fn note_race(&mut self, touch: Touch, rival: Touch, address: u64, bounds: Bounds) {
-        let key = FaultKey::new(touch.site, Some(rival.site), bounds.name);
-        self.note(key, touch.site, self.global_id(touch.item), |watcher| {
-            let (object, start) = match text(bounds.name) {
-                Some(name) => (name, bounds.start),
-                None => ("local memory".into(), watcher.scratch.start as u64),
-            };
-            let other = watcher.launch.step(Place::of(rival.site), watcher.global_id(rival.item));
-            FaultKind::DataRace { object, offset: address.wrapping_sub(start) as i64, other }
         });
     }
 
@@ -302,9 +318,14 @@ impl<'a> Watcher<'a> {
     }
 
     fn global_id(&self, linear_id: u32) -> [u64; 3] {
-        let local = coordinates(linear_id.into(), self.size);
-        std::array::from_fn(|axis| self.origin[axis] + local[axis])
+        id_in((self.origin, self.size), linear_id)
     }
+}
+
+/// The global id of a work-item of the group with this first id and size.
+fn id_in((origin, size): ([u64; 3], [u64; 3]), linear_id: u32) -> [u64; 3] {
+    let local = coordinates(linear_id.into(), size);
+    std::array::from_fn(|axis| origin[axis] + local[axis])
 }
 
 fn text(name: *const c_char) -> Option<String> {
