@@ -3,10 +3,10 @@
 
     benches/check.py target/release/ferrocl [--only gemm_tiled,fft] [--share 256]
 
-Both run the first launch of each workload, cut down to a share of its range. Oclgrind runs in
-its fastest mode, without looking for races, and what it cannot build is left out. The times are CPU
-time without compilation. With --whole, ferrocl alone runs every workload at full size, and a fault
-or a wrong result fails the run.
+Both run the first launch of each workload, cut down to a share of its range, and look for the same
+faults. What Oclgrind cannot build is left out. The times are CPU time without compilation.
+With --whole, every workload runs at full size, checked and on optimized code, and a fault or a
+wrong result fails the run.
 """
 
 import argparse
@@ -63,6 +63,16 @@ def serve(names: list[str], share: int, runs: int) -> None:
         print(json.dumps([name, seconds]), flush=True)
 
 
+def report(fast: tuple[str, dict[str, float]], slow: tuple[str, dict[str, float]]) -> None:
+    """Prints two named sets of times, and how many times as long the second takes."""
+    ratios = {name: seconds / fast[1][name] for name, seconds in slow[1].items()}
+    print(f"{'kernel':16}{fast[0] + ' ms':>13}{slow[0] + ' ms':>13}{'ratio':>8}")
+    for name, ratio in ratios.items():
+        print(f"{name:16}{fast[1][name] * 1e3:13.2f}{slow[1][name] * 1e3:13.0f}{ratio:8.0f}")
+    mean, least, most = (it(ratios.values()) for it in (statistics.geometric_mean, min, max))
+    print(f"geometric mean {mean:.0f}, least {least:.0f}, most {most:.0f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -85,16 +95,14 @@ def main() -> None:
         output = subprocess.check_output(command, env=environment | variables, text=True)
         return dict(map(json.loads, output.splitlines()))
 
-    ours = measure([options.ferrocl, "check", "--"], 1 if options.whole else 3)
+    checked = measure([options.ferrocl, "check", "--"], 2 if options.whole else 3)
     if options.whole:
-        return
-    theirs = measure([], 1, OCL_ICD_VENDORS=OCLGRIND)
-    ratios = {name: theirs[name] / ours[name] for name in theirs}
-    print(f"{'kernel':16}{'ferrocl ms':>12}{'Oclgrind ms':>13}{'ratio':>8}")
-    for name, ratio in ratios.items():
-        print(f"{name:16}{ours[name] * 1e3:12.2f}{theirs[name] * 1e3:13.0f}{ratio:8.0f}")
-    mean = statistics.geometric_mean(ratios.values())
-    print(f"geometric mean {mean:.0f}, least {min(ratios.values()):.0f}")
+        settled = measure([options.ferrocl, "run", "--"], 5, FERROCL_TIER="optimized")
+        report(("settled", settled), ("checked", checked))
+    else:
+        same_checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_UNINITIALIZED": "1"}
+        theirs = measure([], 1, OCL_ICD_VENDORS=OCLGRIND, **same_checks)
+        report(("ferrocl", checked), ("Oclgrind", theirs))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ kernel void decide(global const float *scores, global uchar *verdicts) {
     verdicts[get_global_id(0)] = scores[get_global_id(0)] > 0.5f;
 }
 """
-SAMPLES, FEATURES, ROUNDS = 8000, 48, 4000
+SAMPLES, FEATURES, ROUNDS = 8000, 48, 30000
 
 
 def main() -> None:
@@ -38,7 +38,9 @@ def main() -> None:
     random = np.random.default_rng(1)
     samples = random.standard_normal((SAMPLES, FEATURES), np.float32)
     weights = random.standard_normal(FEATURES, np.float32)
-    laid_out, steps = (samples.T, (1, SAMPLES)) if "--by-feature" in sys.argv else (samples, (FEATURES, 1))
+    laid_out, steps = (
+        (samples.T, (1, SAMPLES)) if "--by-feature" in sys.argv else (samples, (FEATURES, 1))
+    )
     inputs = [
         cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ascontiguousarray(it))
         for it in (laid_out, weights)

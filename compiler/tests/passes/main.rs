@@ -15,6 +15,7 @@
 //! | `; group: 16 4 1` | the size of each group, if the kernel observes it |
 //! | `; arguments: global image 4` | buffers, images, and the sizes of values |
 //! | `; launch: disjoint exceeds-caches` | what holds beside small ids and small objects |
+//! | `; launch: unzeroed` | private memory is not cleared, as it otherwise is here |
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -80,7 +81,7 @@ fn request(text: &str) -> GenerateRequest {
         ..Default::default()
     };
     let mut settings = CodeSettings::new(Tier::Optimized, specialization);
-    settings.zeroes_private = true;
+    settings.zeroes_private = !words("launch").contains(&"unzeroed");
     settings.passes.verify = true;
     let target =
         Architecture::X86_64.named_target(words("cpu").first().unwrap_or(&"znver3")).unwrap();

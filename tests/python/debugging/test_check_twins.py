@@ -1,4 +1,4 @@
-"""`ferrocl check` on unwritten values, global races, fences and the host's faults, each with a clean twin."""
+"""Unwritten values, global races, fences and the host's faults, each with a clean twin."""
 
 import json
 import subprocess
@@ -27,10 +27,16 @@ UNWRITTEN = {
 RACES = {"race_in_group", "race_between_groups", "race_on_bytes", "race_with_atomic"}
 FENCES = {"global_fence": "CLK_GLOBAL_MEM_FENCE", "local_fence": "CLK_LOCAL_MEM_FENCE"}
 HOST = {
-    "copied": ("unwritten", "offset 64 of global argument 0 (`in`), in a buffer of 132 bytes to which"),
+    "copied": (
+        "unwritten",
+        "offset 64 of global argument 0 (`in`), in a buffer of 132 bytes to which",
+    ),
     "image": ("unwritten", "offset 8 of image argument 0 (`image`), in an image of 16 bytes that"),
     "read_only": ("read-only", "write of a read-only object in kernel `fill`"),
-    "mapped_in_kernel": ("mapped-region", "write of a mapped region in kernel `fill`\n  at offset 64"),
+    "mapped_in_kernel": (
+        "mapped-region",
+        "write of a mapped region in kernel `fill`\n  at offset 64",
+    ),
     "mapped_in_copy": ("mapped-region", "read of a mapped region in a copy"),
     "two_queues": ("queue-conflict", "on another queue, with no event between them"),
 }

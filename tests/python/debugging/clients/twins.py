@@ -12,9 +12,9 @@ import pyopencl as cl
 
 CLEAN = "--clean" in sys.argv
 FLAGS = cl.mem_flags
-SOURCE = """
+SOURCE = """#define I get_global_id(0)
 kernel void fill(global int *out, int first) { out[first + get_global_id(0)] = first + 1; }
-kernel void test(global int *in, global int *out) { if (in[get_global_id(0)]) out[get_global_id(0)] = 1; }
+kernel void test(global int *in, global int *out) { if (in[I]) out[I] = 1; }
 kernel void look(read_only image2d_t image, global int *out) {
     if (read_imagef(image, (int2)(get_global_id(0), 1)).x > 0) out[get_global_id(0)] = 1;
 }
