@@ -147,12 +147,12 @@ fn take_seat() -> Arc<Seat> {
         }
     });
     // SAFETY: the set is plain data, and the mask is this thread's own.
-    let thread = unsafe {
+    unsafe {
         let mut signals = mem::zeroed();
         libc::sigaddset(&mut signals, SIGNAL);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, ptr::null_mut());
-        libc::syscall(libc::SYS_gettid) as libc::pid_t
-    };
+    }
+    let thread = rustix::thread::gettid().as_raw_pid();
     let seat = Arc::new(Seat {
         thread,
         generation: generation(),

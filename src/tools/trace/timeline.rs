@@ -128,8 +128,7 @@ impl State {
     }
 
     fn thread_track(&mut self) -> u32 {
-        // SAFETY: it takes nothing and cannot fail.
-        let thread = unsafe { libc::gettid() } as u32;
+        let thread = rustix::thread::gettid().as_raw_pid() as u32;
         if self.threads.insert(thread) {
             let name = std::fs::read_to_string("/proc/thread-self/comm").unwrap_or_default();
             self.name_track(thread, name.trim_end());

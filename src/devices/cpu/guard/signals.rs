@@ -195,8 +195,7 @@ impl Timer {
         unsafe {
             let (mut event, mut timer): (libc::sigevent, libc::timer_t) = mem::zeroed();
             event.sigev_notify = libc::SIGEV_THREAD_ID;
-            // glibc has a function for this only since 2.30.
-            event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as libc::pid_t;
+            event.sigev_notify_thread_id = rustix::thread::gettid().as_raw_pid();
             (event.sigev_signo, event.sigev_value.sival_ptr) = (TIMER_SIGNAL, timer_tag());
             if libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, &mut timer) != 0 {
                 announce(format_args!(

@@ -147,8 +147,7 @@ impl Handle {
 }
 
 fn is_main_thread() -> bool {
-    // SAFETY: neither call has preconditions.
-    unsafe { libc::syscall(libc::SYS_gettid) == i64::from(libc::getpid()) }
+    rustix::thread::gettid().as_raw_pid() as u32 == std::process::id()
 }
 
 /// `dlopen` matches by name, and descriptor numbers come round again. So each load spells the path
