@@ -68,10 +68,8 @@ impl Loop<'_> {
         }
         let must_end = |(block, condition): (Block, Value)| {
             self.tests_each_iteration(block)
-                && match polled.contains(&condition) {
-                    true => self.tests_retry(condition),
-                    false => self.tests_counter(condition),
-                }
+                && (self.tests_counter(condition)
+                    || (polled.contains(&condition) && self.tests_retry(condition)))
         };
         !self.conditions().any(must_end)
     }
@@ -183,14 +181,31 @@ impl Loop<'_> {
                         || function.incoming(graph, header, index).any(|next| next == value))
             })
         };
-        let is_bound = |value: Value| {
-            let mut blocks = self.blocks().iter().map(|&block| &function.blocks[block]);
-            !blocks.any(|data| data.params.contains(&value) || data.body.contains(&value))
-        };
         match (function[condition].op, &function[condition].args[..]) {
             (Op::Compare(_), &[left, right]) => [(left, right), (right, left)]
                 .into_iter()
-                .any(|(one, other)| is_counter(one) && !is_bound(one) && is_bound(other)),
+                .any(|(one, other)| is_counter(one) && self.defines(one) && self.is_bound(other)),
+            _ => false,
+        }
+    }
+
+    fn defines(&self, value: Value) -> bool {
+        let mut blocks = self.blocks().iter().map(|&block| &self.function.blocks[block]);
+        blocks.any(|data| data.params.contains(&value) || data.body.contains(&value))
+    }
+
+    /// Whether `value` is from before the loop, or a plain read of one place in a buffer. An atomic
+    /// in the loop keeps such a read there, but nobody may write that place without a fence.
+    fn is_bound(&self, value: Value) -> bool {
+        let (function, inst) = (self.function, &self.function[value]);
+        let has_fence = || self.instructions().any(|value| function[value].op == Op::Fence);
+        match inst.op {
+            _ if !self.defines(value) => true,
+            Op::Cast(_) | Op::Offset { .. } => inst.args.iter().all(|&arg| self.is_bound(arg)),
+            Op::Load(access) => {
+                let is_in_buffer = self.origins[inst.args[0]].storage.is_none();
+                !access.volatile && is_in_buffer && !has_fence() && self.is_bound(inst.args[0])
+            }
             _ => false,
         }
     }
