@@ -75,7 +75,8 @@ fn create_sampler_with_properties(
         greatest: greatest.map_or(usual.greatest, level),
     };
     let Detail { least, greatest, .. } = detail;
-    ensure!(least <= greatest, CL_INVALID_VALUE, "the levels from {least} to {greatest} are none");
+    let is_range = least <= greatest;
+    ensure!(is_range, CL_INVALID_VALUE, "the levels from {least} to {greatest} are none");
     new_sampler(context.clone(), settings, detail, properties)
 }
 

@@ -119,14 +119,14 @@ impl Racer {
             || matches!(site.action, Action::Synchronize | Action::OrderedUpdate);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, accesses: &Accesses, touch: &Touch) -> Option<Rival> {
         let Touch { site, item, offset, bytes, .. } = *touch;
         let is_atomic = site.is_volatile || !matches!(site.action, Action::Read | Action::Write);
         let hash = touch.value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52 & Cell::HASH;
         let own = (self.group << self.group_bits | u64::from(item)) << 32
             | self.period << 22
-            | (site.number as usize).min(KNOWN_SITES) as u64 * (1 << 12)
+            | ((site.number as usize).min(KNOWN_SITES) as u64) << 12
             | hash
             | if is_atomic { Cell::ATOMIC } else { 0 };
         let mut found = None;

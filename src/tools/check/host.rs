@@ -184,7 +184,7 @@ impl Checker {
         let fault = CommandFault { command: command.into(), action, kind };
         if self.is_news(None, format!("{command} {} {}", fault.action, fault.kind.subject())) {
             announce(fault.to_string().trim_end());
-            self.report.append(&Entry::CommandFault(fault));
+            self.report.append(&Entry::CommandFault(Box::new(fault)));
         }
     }
 }

@@ -54,7 +54,7 @@ impl<'a> LocalRaces<'a> {
 
     /// Returns an access that this one races with. A write is `silent` if it changes no bit: many
     /// work-items may set one flag.
-    #[inline]
+    #[inline(always)]
     pub fn access(
         &mut self,
         offset: usize,

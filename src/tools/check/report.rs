@@ -15,7 +15,7 @@ pub enum Entry {
     /// A fault is found for the first time.
     Fault(Box<Fault>),
     /// A command that is no kernel has a fault, for the first time.
-    CommandFault(CommandFault),
+    CommandFault(Box<CommandFault>),
     /// The process ends with so many objects of this kind that it never released.
     Leak(String, u64),
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ferrocl_abi::check::{Action, Bounds, Message, Site};
+use ferrocl_abi::check::{Action, Bounds, Message, Site, Topic};
 
 use super::{Access, Audience, Place, Watcher, id_in, text};
 use crate::tools::check::FaultKey;
@@ -21,9 +21,11 @@ pub struct Source {
 }
 
 /// An access that has passed the test of its bounds.
+#[derive(Clone)]
 struct Heard<'a> {
     touch: Touch<'a>,
     addresses: Range<usize>,
+    bytes: usize,
     bounds: Bounds,
     /// For a write of up to 8 bytes: its value, and whether that is there already.
     value: u64,
@@ -32,24 +34,80 @@ struct Heard<'a> {
     leaves_written: Option<bool>,
 }
 
+const WORD: usize = size_of::<u32>();
+
 impl<'a> Watcher<'a> {
+    /// Answers the message if it is of the commonest kind: a plain access to one aligned word.
+    ///
+    /// # Safety
+    ///
+    /// `message` is as checked code fills it in, and that code is loaded for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn hear_plain_word(
+        &mut self,
+        message: *const Message,
+    ) -> Option<*const Site> {
+        // SAFETY: the fields that are read come with the topic.
+        unsafe {
+            if (*message).topic != Topic::Access || (*message).bytes != WORD as u64 {
+                return None;
+            }
+            let site = &*(*message).site;
+            match site.action {
+                Action::Read => self.hear_word::<{ Action::Read as u32 }>(site, message),
+                Action::Write => self.hear_word::<{ Action::Write as u32 }>(site, message),
+                _ => None,
+            }
+        }
+    }
+
+    /// A copy of [`Self::hear_access`] in which the first test has settled most of its branches.
+    ///
+    /// # Safety
+    ///
+    /// `message` is about an access to a word at `site`.
+    #[inline(never)]
+    unsafe fn hear_word<const ACTION: u32>(
+        &mut self,
+        site: &'a Site,
+        message: *const Message,
+    ) -> Option<*const Site> {
+        // SAFETY: the caller vouches for the topic.
+        unsafe {
+            let item = (*message).linear_id as u32;
+            let is_plain = site.action as u32 == ACTION && !site.is_volatile;
+            let is_aligned = ((*message).address as usize | self.scratch.start) % WORD == 0;
+            if !is_plain || !is_aligned || self.is_survey() || self.rounds.has_passed(item) {
+                return None;
+            }
+            let is_unwritten = self.hear_access(Touch { site, item }, WORD, message);
+            Some(if is_unwritten { site } else { std::ptr::null() })
+        }
+    }
+
     /// Returns true if the access reads only bytes that were never written.
     ///
     /// # Safety
     ///
-    /// `message` has the topic `Access`.
-    #[inline]
-    pub(super) unsafe fn hear_access(&mut self, touch: Touch<'a>, message: *const Message) -> bool {
+    /// `message` has the topic `Access`, for so many `bytes`.
+    #[inline(always)]
+    pub(super) unsafe fn hear_access(
+        &mut self,
+        touch: Touch<'a>,
+        bytes: usize,
+        message: *const Message,
+    ) -> bool {
         let Touch { site, item } = touch;
         // SAFETY: these fields come with the topic, and the last two with a write. The bytes are
         // inside their object.
         let heard = unsafe {
-            let (address, bytes) = ((*message).address as usize, (*message).bytes as usize);
+            let address = (*message).address as usize;
             let is_store = site.action == Action::Write;
             let value = if is_store { (*message).value } else { 0 };
             Heard {
                 touch,
                 addresses: address..address + bytes,
+                bytes,
                 bounds: (*message).bounds,
                 value,
                 is_silent: is_store && bits_at(address, bytes) == Some(value),
@@ -59,7 +117,7 @@ impl<'a> Watcher<'a> {
                 },
             }
         };
-        let (address, bytes) = (heard.addresses.start, heard.addresses.len());
+        let address = heard.addresses.start;
         let is_local = address.wrapping_sub(self.scratch.start) < self.local_written.len();
         if !is_local && self.scratch.contains(&address) {
             return false;
@@ -76,13 +134,18 @@ impl<'a> Watcher<'a> {
             .is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn local_access(&mut self, heard: &Heard<'a>) -> Option<Unwritten> {
-        let (offset, bytes) = (heard.addresses.start - self.scratch.start, heard.addresses.len());
+        let (offset, bytes) = (heard.addresses.start - self.scratch.start, heard.bytes);
         if let Some((conflict, rival)) =
             self.local_races.access(offset, bytes, heard.touch, heard.is_silent)
         {
-            self.note_conflict(heard, conflict, Some(rival.site), self.global_id(rival.item));
+            self.note_conflict(
+                heard.clone(),
+                conflict,
+                Some(rival.site),
+                self.global_id(rival.item),
+            );
         }
         let written = self.local_written.get_mut(offset..offset + bytes)?;
         match heard.leaves_written {
@@ -93,7 +156,7 @@ impl<'a> Watcher<'a> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn global_access(&mut self, memory: &'a GlobalMemory, heard: &Heard<'a>) -> Option<Unwritten> {
         let (Touch { site, item }, addresses) = (heard.touch, heard.addresses.clone());
         let in_shadow = |shadow: &Shadow| match heard.leaves_written {
@@ -109,23 +172,23 @@ impl<'a> Watcher<'a> {
         let writes = site.action != Action::Read;
         if let Some((racer, accesses)) = self.racer.as_mut().zip(region.accesses(writes)) {
             memory.remember(site);
-            let (offset, bytes) = (addresses.start - region.span.start, addresses.len());
+            let (offset, bytes) = (addresses.start - region.span.start, heard.bytes);
             let Heard { value, is_silent, .. } = *heard;
             let touch = global_races::Touch { site, item, offset, bytes, value, is_silent };
             if let Some(rival) = racer.access(accesses, &touch) {
                 let id = id_in(self.bounds_of(rival.group), rival.item);
-                self.note_conflict(heard, rival.conflict, memory.site(rival.site), id);
+                self.note_conflict(heard.clone(), rival.conflict, memory.site(rival.site), id);
             }
         }
         if region.is_judged || !region.read_only.is_empty() {
-            self.judge_use(memory, region, heard);
+            self.judge_use(memory, region, heard.clone());
         }
         in_shadow(region.shadow.as_ref()?)
     }
 
     /// Looks for what the host has forbidden. An access that locks are made of may only read.
     #[inline(never)]
-    fn judge_use(&mut self, memory: &GlobalMemory, region: &Region, heard: &Heard) {
+    fn judge_use(&mut self, memory: &GlobalMemory, region: &Region, heard: Heard) {
         let (site, addresses) = (heard.touch.site, heard.addresses.clone());
         let writes = !matches!(site.action, Action::Read | Action::Synchronize);
         let mut found = region.shadow.as_ref().filter(|_| region.is_judged).and_then(|shadow| {
@@ -150,7 +213,7 @@ impl<'a> Watcher<'a> {
     #[cold]
     fn note_conflict(
         &mut self,
-        heard: &Heard,
+        heard: Heard,
         conflict: Conflict,
         rival: Option<&Site>,
         id: [u64; 3],

@@ -124,7 +124,10 @@ pub unsafe extern "C" fn checked_host_call(
         };
     }
     // SAFETY: the caller vouches for both. The message is in the work-item's private memory.
-    let hear = || unsafe { (*host.cast::<Watcher>().cast_mut()).hear(data.cast_mut().cast()) };
+    let hear = || unsafe {
+        let (watcher, message) = (&mut *host.cast::<Watcher>().cast_mut(), data.cast_mut().cast());
+        watcher.hear_plain_word(message).unwrap_or_else(|| watcher.hear(message))
+    };
     catch_unwind(AssertUnwindSafe(hear)).map_or(0, |origin| origin.expose_provenance() as i64)
 }
 
@@ -195,7 +198,7 @@ impl<'a> Watcher<'a> {
     /// # Safety
     ///
     /// `message` is as checked code fills it in, and that code is loaded for `'a`.
-    #[inline]
+    #[inline(never)]
     unsafe fn hear(&mut self, message: *mut Message) -> *const Site {
         // SAFETY: each topic reads only the fields that come with it.
         unsafe {
@@ -205,7 +208,7 @@ impl<'a> Watcher<'a> {
                 Topic::Access => {
                     self.observe(|observer| observer.reach(touch().site, (*message).global_id));
                     self.resume(touch().item);
-                    if self.hear_access(touch(), message) {
+                    if self.hear_access(touch(), (*message).bytes as usize, message) {
                         return touch().site;
                     }
                 }
@@ -249,6 +252,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    #[inline(never)]
     fn close_round(&mut self) {
         let fences = std::mem::take(&mut self.fences);
         self.local_races.pass_barrier(fences & LOCAL_FENCE != 0);

@@ -88,7 +88,8 @@ fn traits_tell_which_builtins_see_groups() {
         ("_Z19sub_group_broadcastDv2_ij", true, true),
     ];
     for (symbol, observes_groups, uses_sub_groups) in cases {
-        assert_eq!(describe(symbol), Some(Traits { observes_groups, uses_sub_groups }), "{symbol}");
+        let traits = Traits { observes_groups, uses_sub_groups, uses_device_queues: false };
+        assert_eq!(describe(symbol), Some(traits), "{symbol}");
     }
 }
 
