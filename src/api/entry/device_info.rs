@@ -228,14 +228,21 @@ fn float_atomics(bits: u32) -> cl_bitfield {
     capabilities
 }
 
-fn arithmetic(_: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+fn arithmetic(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    let register = device.selection.target.variant.vector_bits();
     Some(match name {
         // The lanes of a register are work-items, so each work-item sees a scalar machine.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => reply.value::<cl_uint>(1),
+        // hashcat makes its vectors of integers this long, and then compiles for ten times as long.
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => {
             reply.value::<cl_uint>(1)
         }
+        // Halves are computed as floats.
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+            reply.value(register / 32)
+        }
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => reply.value(register / 64),
         CL_DEVICE_HALF_FP_CONFIG => reply.value::<cl_device_fp_config>(HALF_FP_CONFIG),
         CL_DEVICE_SINGLE_FP_CONFIG => {
             reply.value::<cl_device_fp_config>(FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
