@@ -72,6 +72,22 @@ impl Tiers {
         }
     }
 
+    /// Orders the version that a first launch of many `items` wants, so that it is compiled beside
+    /// the quick code and not after it.
+    pub(super) fn guess_from_range(
+        &self,
+        wanted: &Arc<Version>,
+        facts: &Specialization,
+        items: u64,
+    ) {
+        if items >= policy::LEAST_PROMISING_RANGE
+            && self.may_guess()
+            && self.under_way(facts).is_none()
+        {
+            scheduler::order(wanted, Cause::Enqueued);
+        }
+    }
+
     /// Orders the version that a first launch on quick code wants, if the launch will be `busy` for
     /// long enough to promise more.
     pub(super) fn guess_from_launch(&self, wanted: &Arc<Version>, busy: u64) {

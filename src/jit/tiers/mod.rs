@@ -203,6 +203,9 @@ impl Tiers {
             if is_new || is_first {
                 self.load_remembered(&facts);
             }
+            if is_first {
+                self.guess_from_range(&wanted, &facts, items);
+            }
             let choice = self.stopgap(&wanted, &facts)?;
             if let Some(better) = choice.better.as_ref().filter(|_| is_first && choice.is_quick()) {
                 let busy = self.estimate_nanoseconds(choice.code(), items, arguments);

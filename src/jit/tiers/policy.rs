@@ -17,6 +17,8 @@ pub const FIRST_LAUNCH_FACTOR: u64 = 6;
 pub const LEAST_LAUNCH: u64 = 4_000;
 /// A launch that will be busy for less than this is no reason to compile on an idle core.
 pub const LEAST_PROMISING_LAUNCH: u64 = 50_000;
+/// So many work-items take that long, whatever the kernel.
+pub const LEAST_PROMISING_RANGE: u64 = 1 << 15;
 /// Shorter launches than this gain nothing from fixed arguments.
 pub const SHORTEST_STEADY_LAUNCH: u64 = 10_000;
 /// Turns the compiler's count of cycles into time.
