@@ -23,20 +23,21 @@ use source::Source;
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Each macro, with the method of `ferrocl_abi::target::Variant` that gives its value.
-const MACROS: [(&str, &str); 3] = [
+const MACROS: [(&str, &str); 4] = [
     ("FERROCL_HAS_FMA", "has_fma"),
     ("FERROCL_HAS_ROUNDING", "has_rounding"),
     ("FERROCL_HAS_HALF_CONVERSION", "has_half_conversion"),
+    ("FERROCL_HAS_ESTIMATES", "has_estimates"),
 ];
 
 /// The generated code asserts that this table agrees with `ferrocl_abi`.
-const VARIANTS: [(&str, [bool; 3]); 6] = [
-    ("sse2", [false, false, false]),
-    ("sse41", [false, true, false]),
-    ("avx", [false, true, false]),
-    ("avx2", [true, true, true]),
-    ("avx512", [true, true, true]),
-    ("neon", [true, true, true]),
+const VARIANTS: [(&str, [bool; 4]); 6] = [
+    ("sse2", [false, false, false, false]),
+    ("sse41", [false, true, false, false]),
+    ("avx", [false, true, false, false]),
+    ("avx2", [true, true, true, false]),
+    ("avx512", [true, true, true, true]),
+    ("neon", [true, true, true, false]),
 ];
 
 /// One run of Clang.

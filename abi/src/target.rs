@@ -79,6 +79,12 @@ impl Variant {
         matches!(self, Self::Avx2 | Self::Avx512 | Self::Neon)
     }
 
+    /// Whether estimates of reciprocals and their roots are close enough, and divisions slow enough,
+    /// that one step of refinement pays.
+    pub const fn has_estimates(self) -> bool {
+        matches!(self, Self::Avx512)
+    }
+
     /// Whether masks are registers of their own, and serve every access.
     pub const fn has_mask_registers(self) -> bool {
         matches!(self, Self::Avx512)

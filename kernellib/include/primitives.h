@@ -26,6 +26,10 @@ PURE_PRIMITIVE local void *__ferrocl_group_scratch(void);
 PURE_PRIMITIVE int __ferrocl_is_local(size_t address);
 PURE_PRIMITIVE int __ferrocl_is_private(size_t address);
 
+/* 1 / x and 1 / sqrt(x), to 14 bits. Only where FERROCL_HAS_ESTIMATES. */
+PURE_PRIMITIVE float __ferrocl_estimate_recip(float x);
+PURE_PRIMITIVE float __ferrocl_estimate_rsqrt(float x);
+
 /* `service` is a `ferrocl_abi::frame::Service`. */
 PRIMITIVE long __ferrocl_host_call(uint service, const private void *data);
 /* The service of device-side queues, whose data is a `ferrocl_abi::enqueue::Request`. */

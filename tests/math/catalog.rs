@@ -222,6 +222,11 @@ fn half_forms() -> Vec<Function> {
     ]
 }
 
+/// Zero, infinite, NaN, or far enough from the ends of `float` that its reciprocal is normal too.
+fn is_ordinary(x: f64) -> bool {
+    !x.is_normal() || x.abs().log2().abs() <= 125.0
+}
+
 /// The bound and the ranges are those that docs/math.md promises.
 fn native_forms() -> Vec<Function> {
     let native = |call, f| Function { keeps_special_cases: false, ..float_only(call, f, 800.0) };
@@ -230,7 +235,8 @@ fn native_forms() -> Vec<Function> {
     let angle = |c: Case| c.x.abs() <= 500.0;
     vec![
         unary("native_cos(x)", mpfr::cos, f64::cos).within(angle).absolute_below(1.0),
-        native("native_divide(x, y)", Binary(mpfr::div)),
+        native("native_divide(x, y)", Binary(mpfr::div))
+            .within(|c| [c.x, c.y, c.x / c.y].into_iter().all(is_ordinary)),
         unary("native_exp(x)", mpfr::exp, f64::exp).within(|c| !(87.0..104.0).contains(&c.x.abs())),
         unary("native_exp10(x)", mpfr::exp10, |x| c::exp10(x))
             .within(|c| !(37.0..46.0).contains(&c.x.abs())),
@@ -241,7 +247,7 @@ fn native_forms() -> Vec<Function> {
         unary("native_log2(x)", mpfr::log2, f64::log2).within(normal),
         native("native_powr(x, y)", Binary(powr))
             .within(|c| (c.x as f32).is_normal() && (c.y * c.x.log2()).abs() <= 8.0),
-        unary("native_recip(x)", recip, f64::recip),
+        unary("native_recip(x)", recip, f64::recip).within(|c| is_ordinary(c.x)),
         unary("native_rsqrt(x)", rsqrt, |x| 1.0 / x.sqrt()).within(normal),
         unary("native_sin(x)", mpfr::sin, f64::sin).within(angle).absolute_below(1.0),
         unary("native_sqrt(x)", mpfr::sqrt, f64::sqrt),
@@ -272,6 +278,10 @@ pub fn relaxed() -> Vec<Function> {
         relaxed("pow(x, y)", Binary(mpfr::pow), 8192.0)
             .within(|c| c.x.is_finite() && c.y.is_finite() && (c.x >= 0.0 || c.y.fract() == 0.0)),
         relaxed("powr(x, y)", Binary(powr), 8192.0),
+        relaxed("rsqrt(x)", Unary(rsqrt), 2.0).within(|c| is_ordinary(c.x)),
+        relaxed("sqrt(x)", Unary(mpfr::sqrt), 3.0).within(|c| is_ordinary(c.x)),
+        relaxed("(x / y)", Binary(mpfr::div), 2.5)
+            .within(|c| [c.x, c.y].iter().all(|it| it.abs().log2().abs() <= 62.0)),
         circular("sin(x)", mpfr::sin),
         circular("sincos(x, &t)", mpfr::sin),
         circular("sincos(x, &t), t", mpfr::cos),

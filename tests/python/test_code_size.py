@@ -76,3 +76,23 @@ def test_only_an_optional_pass_can_be_skipped(sizes: Sizes) -> None:
     assert "narrow-indices" not in sizes(text, "--skip", "narrow-indices")
     with pytest.raises(subprocess.CalledProcessError):
         sizes(text, "--skip", "lift")
+
+
+def test_math_that_is_called_in_many_places_is_not_copied(sizes: Sizes) -> None:
+    def size(count: int) -> int:
+        rates = "".join(f"a[{k} * 256 + i] = exp({k + 1} * x);" for k in range(count))
+        text = f"""kernel void k(global float *a) {{
+            int i = get_global_id(0); float x = a[i]; {rates} }}"""
+        return sizes(text, "--cpu", "avx2")["lift"]
+
+    assert size(60) < size(20)
+
+
+def test_a_long_loop_stays_in_spite_of_its_pragma(sizes: Sizes) -> None:
+    text = """kernel void k(global float *a, int n) {
+        int i = get_global_id(0);
+        float x = a[i];
+        #pragma unroll
+        for (int k = 0; k < 40; k++) a[k * n + i] = exp(k * x);
+    }"""
+    assert sizes(text, "--cpu", "avx2")["lift"] < 100

@@ -70,6 +70,9 @@ pub enum Op {
         callee: Callee,
         /// Whether the result depends on the operands alone, and nothing else happens.
         pure: bool,
+        /// Whether the callee is also lanewise: it maps floats to a float with no loop and no
+        /// memory, so that any operands are safe, and a vector of them can go in one call.
+        lanewise: bool,
     },
     /// Function, host, service, data: a `frame::HostCall`.
     HostCall,
@@ -286,6 +289,10 @@ pub enum Math {
     FAbs,
     CopySign,
     Sqrt,
+    /// One over an `f32`, and one over its root, to 14 bits. Only on a CPU that has such estimates,
+    /// and the bits are that CPU's.
+    EstimateRecip,
+    EstimateRsqrt,
     Fma,
     Floor,
     Ceil,

@@ -6,6 +6,7 @@ use super::tiers::Passes;
 use crate::Failure;
 use crate::back::{self, Object};
 use crate::front::builtins;
+use crate::front::normalize::unroll;
 use crate::ir::{Function, Type};
 use crate::llvm::machine::{self, Machine};
 use crate::llvm::{Context, Module, Val};
@@ -84,6 +85,10 @@ pub const PROMOTE_SLOTS: NativePass = Pass::required("promote-slots", |native| {
 });
 
 pub const OPTIMIZE: NativePass = Pass::optional("optimize", |native| {
+    if native.choice.packet.lanes() > 1 {
+        let defined = native.module.functions().into_iter().filter(|it| !it.is_declaration());
+        defined.for_each(unroll::keep_large_loops);
+    }
     native.llvm(match native.choice.packet.lanes() {
         1 => {
             "instcombine<no-verify-fixpoint>,jump-threading,\

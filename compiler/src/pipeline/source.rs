@@ -129,7 +129,7 @@ pub const PROMOTE_VARIABLES: SourcePass =
 pub const PROMOTE_SCALARS: SourcePass =
     Pass::required("promote-scalars", |source| source.llvm("globaldce,function(mem2reg)"));
 
-pub const INLINE: SourcePass = Pass::required("inline", |source| source.inline(Effort::All));
+pub const INLINE: SourcePass = Pass::required("inline", |source| source.inline(Effort::Sharing));
 
 pub const INLINE_SMALL: SourcePass =
     Pass::required("inline-small", |source| source.inline(Effort::Least));
@@ -179,6 +179,11 @@ pub const HOIST: SourcePass = Pass::optional("hoist", |source| {
         "function(loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,\
         loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>)",
     )
+});
+
+pub const KEEP_LONG_LOOPS: SourcePass = Pass::optional("keep-long-loops", |source| {
+    unroll::keep_long_loops(source.entry()?);
+    Ok(())
 });
 
 pub const UNROLL: SourcePass = Pass::optional("unroll", |source| {

@@ -67,6 +67,7 @@ pub const OPTIMIZED: Passes = Passes {
         source::TAG_ACCESSES,
         source::SIMPLIFY,
         source::HOIST,
+        source::KEEP_LONG_LOOPS,
         source::UNROLL,
         source::NUMBER_VALUES,
         source::STRUCTURE,

@@ -127,6 +127,17 @@ fn depth_weight(graph: &Graph, block: Block) -> usize {
     (2 * graph.loops_around(block).count()).min(20)
 }
 
+fn is_slowed_by_mask(view: &View, inst: &Inst) -> bool {
+    let Some(address) = inst.op.access().map(|_| view.shapes[inst.args[0]]) else { return false };
+    // A gather instruction takes a mask in any case.
+    let is_gather = matches!(inst.op, Op::Load(_))
+        && inst.ty.bytes() >= 4
+        && address.guess().is_none()
+        && view.cpu.has_gathers()
+        && view.cpu.fast_gathers;
+    !address.is_uniform() && !is_gather
+}
+
 impl<'a> Planner<'a> {
     fn new(view: &'a View) -> Self {
         let View { function, graph, shapes, packet, .. } = view;
@@ -136,7 +147,7 @@ impl<'a> Planner<'a> {
             let weight = 1 << depth_weight(graph, block);
             for &value in &function.blocks[block].body {
                 let inst = &function[value];
-                let is_masked = inst.op.access().is_some() && !shapes[inst.args[0]].is_uniform();
+                let is_masked = is_slowed_by_mask(view, inst);
                 // That an operation does not overflow holds only where a work-item runs it.
                 let is_proven = matches!(inst.op, Op::Binary { no_overflow: true, .. })
                     && shapes[value].is_uniform();

@@ -15,6 +15,9 @@ use crate::transform::private::interleaved;
 
 /// Machine instructions past which more strips are not worth their compile time.
 const SIZE_BUDGET: f64 = 5000.0;
+/// Without a loop, so many instructions more than one register of lanes needs count like twice the
+/// cycles: they take long to compile, and each is fetched anew for each packet. Fitted.
+const SIZE_PER_DOUBLING: f64 = 2000.0;
 /// A larger packet must cost less than this share of a smaller one's cycles.
 const MARGIN: f64 = 0.98;
 /// The same for lanes to leave dimension 0.
@@ -122,8 +125,13 @@ impl Chooser<'_> {
         let laid_out = interleaved(self.kernel, packet.lanes());
         let Estimate { cycles, size } =
             estimate(&Plan::new(&laid_out, self.graph, packet, self.cpu), &self.data);
-        let is_affordable = size <= SIZE_BUDGET || packet.lanes() <= self.cpu.native_width();
-        if is_affordable { cycles * groups.packets_per_item(packet) } else { f64::INFINITY }
+        // The share of the code that a packet of one register would do without.
+        let excess = 1.0 - f64::from(self.cpu.native_width()) / f64::from(packet.lanes());
+        if excess > 0.0 && size > SIZE_BUDGET {
+            return f64::INFINITY;
+        }
+        let burden = if self.graph.has_loops() { 0.0 } else { size * excess.max(0.0) };
+        cycles * groups.packets_per_item(packet) * (1.0 + burden / SIZE_PER_DOUBLING)
     }
 
     fn cheapest(&self, groups: &Groups) -> Packet {

@@ -35,6 +35,7 @@ impl Plan<'_> {
         let fold = match inst.op {
             Op::Atomic(Atomic::Update(fold), _) => Some(fold),
             Op::Atomic(Atomic::Subtract, _) => Some(Fold::Add),
+            Op::Call { lanewise: true, .. } if shapes[value].known().is_none() => return None,
             Op::Atomic(..) | Op::Call { .. } | Op::HostCall | Op::Copy | Op::Fill => None,
             // Each row has one address, and its lanes have several values for it.
             Op::Store(_)

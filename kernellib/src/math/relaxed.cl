@@ -2,6 +2,11 @@
    same names. Stored binaries refer to these, so none may be renamed or removed. */
 #include "real.h"
 
+#include "estimate.h"
+
+BUILTIN float __ferrocl_relaxed_divide(float x, float y) { return divide_quickly(x, y); }
+BUILTIN float __ferrocl_relaxed_sqrt(float x) { return sqrt_quickly(x); }
+BUILTIN float __ferrocl_relaxed_rsqrt(float x) { return rsqrt_quickly(x); }
 BUILTIN float __ferrocl_relaxed_sin(float x) { return native_sin(x); }
 BUILTIN float __ferrocl_relaxed_cos(float x) { return native_cos(x); }
 

@@ -3,6 +3,7 @@
 #include "real.h"
 
 #include "angle.h"
+#include "estimate.h"
 #include "exp.h"
 #include "log.h"
 
@@ -12,20 +13,22 @@
 BUILTIN float half_divide(float x, float y) { return x / y; }
 BUILTIN float half_recip(float x) { return 1 / x; }
 BUILTIN float half_sqrt(float x) { return square_root(x); }
-BUILTIN float native_divide(float x, float y) { return x / y; }
-BUILTIN float native_recip(float x) { return 1 / x; }
-BUILTIN float native_sqrt(float x) { return square_root(x); }
 
-BUILTIN float native_rsqrt(float x)
+HELPER float rsqrt_roughly(float x)
 {
     /* Halving the exponent and mantissa together leaves x * seed^2 between 3/4 and 27/32. */
     float seed = as_float(0x5f200000 - (as_uint(x) >> 1));
     return seed * rsqrt_correction(x * seed * seed);
 }
 
+BUILTIN float native_divide(float x, float y) { return divide_quickly(x, y); }
+BUILTIN float native_recip(float x) { return divide_quickly(1, x); }
+BUILTIN float native_sqrt(float x) { return sqrt_quickly(x); }
+BUILTIN float native_rsqrt(float x) { return FERROCL_HAS_ESTIMATES ? rsqrt_quickly(x) : rsqrt_roughly(x); }
+
 BUILTIN float half_rsqrt(float x)
 {
-    float result = native_rsqrt(x);
+    float result = rsqrt_roughly(x);
     if (UNLIKELY(!is_positive_normal(x)))
         result = 1 / square_root(x);
     return result;

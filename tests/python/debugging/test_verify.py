@@ -113,3 +113,10 @@ def test_a_difference_is_excused_only_with_a_cause(tool: Tool, broken: Path) -> 
 
 def test_the_status_is_the_programs_own(tool: Tool) -> None:
     assert "nothing was verified" in tool("verify", "--", "sh", "-c", "exit 7", status=7).stderr
+
+
+@pytest.mark.parametrize("cpu", ["native", "sse2"])
+def test_shared_and_estimated_math_agrees_between_the_tiers(tool: Tool, cpu: str) -> None:
+    done = tool("verify", client="random_math.py 5", FERROCL_CPU=cpu)
+    assert "of 5 launches" in done.stderr and "DIFFER" not in done.stderr
+    assert "could not be compared" not in done.stderr

@@ -170,6 +170,8 @@ fn leaf(function: &Function, inst: &Inst, scope: Scope) -> Shape {
     match (inst.op, packet.order) {
         (Op::Column, _) => column(64),
         (Op::Row, _) => of(Stride::Known(0)),
+        // Only a lanewise function has such a parameter and several lanes.
+        (Op::Parameter(_), _) if inst.ty.is_float() => of(Stride::Varying),
         (Op::Query(Query::LinearId), Order::Linear) => column(aligned),
         (Op::Query(Query::LinearId), Order::Grid([0, ..])) => of(Stride::Known(1)),
         (Op::Query(Query::LinearId), Order::Grid(_)) => of(Stride::Likely(1)),

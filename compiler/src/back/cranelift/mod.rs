@@ -31,10 +31,16 @@ const FEATURES: [(&str, &str); 11] = [
     ("lzcnt", "has_lzcnt"),
 ];
 
+/// Cranelift has no estimates, so its code calls these: `vrcp14ss` and `vrsqrt14ss` on `xmm0`, and `ret`.
+const ESTIMATES: [[u8; 7]; 2] =
+    [[0x62, 0xf2, 0x7d, 0x08, 0x4d, 0xc0, 0xc3], [0x62, 0xf2, 0x7d, 0x08, 0x4f, 0xc0, 0xc3]];
+
 /// The object file, as far as it is made.
 struct Output<'a> {
     module: ObjectModule,
     callees: PrimaryMap<Callee, FuncId>,
+    /// The functions of [`ESTIMATES`] that are in use.
+    estimates: [Option<FuncId>; 2],
     data: PrimaryMap<Data, DataId>,
     stack: u64,
     assembly: Option<&'a mut String>,
@@ -80,8 +86,8 @@ pub fn compile(
 ) -> Result<Object, Failure> {
     let builder = ObjectBuilder::new(machine(target, verify)?, "kernel", default_libcall_names());
     let module = ObjectModule::new(builder.map_err(failure)?);
-    let mut output =
-        Output { module, callees: PrimaryMap::new(), data: PrimaryMap::new(), stack: 0, assembly };
+    let (callees, estimates, data) = Default::default();
+    let mut output = Output { module, callees, estimates, data, stack: 0, assembly };
     output.define_data(program)?;
     // A callee is numbered after those that it calls.
     for function in program.callees.values() {
@@ -164,6 +170,17 @@ impl Output<'_> {
             assembly.push_str(&format!("{name}:\n{text}\n"));
         }
         Ok(id)
+    }
+
+    fn estimate(&mut self, math: Math) -> Option<FuncId> {
+        let index = usize::from(math == Math::EstimateRsqrt);
+        if self.estimates[index].is_none() {
+            let signature = self.signature(&[Type::Float(32)], Type::Float(32))?;
+            let id = self.module.declare_anonymous_function(&signature).ok()?;
+            self.module.define_function_bytes(id, 16, &ESTIMATES[index], &[]).ok()?;
+            self.estimates[index] = Some(id);
+        }
+        self.estimates[index]
     }
 
     fn define_data(&mut self, program: &Program) -> Result<(), Failure> {

@@ -178,6 +178,7 @@ fn math(b: &mut FunctionBuilder, op: Math, args: &[Operand], ty: clif::Type) -> 
         Math::FAbs => ins.fabs(x),
         Math::CopySign => ins.fcopysign(x, args[1]),
         Math::Sqrt => ins.sqrt(x),
+        Math::EstimateRecip | Math::EstimateRsqrt => unreachable!("an estimate is a call"),
         Math::Fma => ins.fma(x, args[1], args[2]),
         Math::Floor => ins.floor(x),
         Math::Ceil => ins.ceil(x),

@@ -63,9 +63,17 @@ impl Translator<'_, '_> {
         for &value in &data.body {
             let inst = &self.source[value];
             let args = self.all(&inst.args)?;
-            self.values[value] = match inst.op.is_arithmetic() {
-                true => Some(operations::arithmetic(&mut self.b, self.source, inst, &args)?),
-                false => self.effect(inst, &args)?,
+            self.values[value] = match inst.op {
+                Op::Math(math @ (Math::EstimateRecip | Math::EstimateRsqrt)) => {
+                    let callee = self.output.estimate(math)?;
+                    let callee = self.output.module.declare_func_in_func(callee, self.b.func);
+                    let call = self.b.ins().call(callee, &args);
+                    self.b.inst_results(call).first().copied()
+                }
+                op if op.is_arithmetic() => {
+                    Some(operations::arithmetic(&mut self.b, self.source, inst, &args)?)
+                }
+                _ => self.effect(inst, &args)?,
             };
         }
         let value = self.all(data.terminator.value.as_slice())?;

@@ -152,6 +152,8 @@ fn cast(b: &Builder, cast: Cast, value: Val, ty: Ty) -> Val {
 pub fn math(b: &Builder, math: Math, args: &[Val]) -> Val {
     let name = match math {
         Math::FNeg => return b.negate_float(args[0]),
+        Math::EstimateRecip => return estimate(b, "rcp14", args[0]),
+        Math::EstimateRsqrt => return estimate(b, "rsqrt14", args[0]),
         Math::FAbs => "llvm.fabs",
         Math::CopySign => "llvm.copysign",
         Math::Sqrt => "llvm.sqrt",
@@ -183,6 +185,22 @@ pub fn math(b: &Builder, math: Math, args: &[Val]) -> Val {
         args.push(b.int(1).zero());
     }
     b.intrinsic(name, &[args[0].ty()], &args)
+}
+
+/// AVX-512's `instruction` on any number of floats. Each of its sizes gives the same bits.
+fn estimate(b: &Builder, instruction: &str, operand: Val) -> Val {
+    let Some(lanes) = operand.ty().lanes() else {
+        return b.extract(estimate(b, instruction, b.splat(operand, 4)), b.i32(0));
+    };
+    let padded = lanes.next_power_of_two().max(4);
+    let size = padded.min(16);
+    let name = format!("llvm.x86.avx512.{instruction}.ps.{}", 32 * size);
+    let of_register = |first: u32| {
+        let register = b.permute(operand, (first..first + size).map(|lane| lane.min(lanes - 1)));
+        b.intrinsic(&name, &[], &[register, register.ty().zero(), b.int(size.max(8)).ones()])
+    };
+    let registers: Vec<Val> = (0..padded).step_by(size as usize).map(of_register).collect();
+    b.permute(b.concatenate(&registers), 0..lanes)
 }
 
 fn opcode(op: Binary) -> Opcode {

@@ -52,6 +52,8 @@ impl<'a> Body<'a> {
         locations.get(Location::default()).into_iter().for_each(|&nowhere| b.locate(nowhere));
         let sink = match plan.packet.lanes() {
             1 => b.pointer().zero(),
+            // A lanewise function uses no memory.
+            _ if plan.function.result.is_float() => b.pointer().zero(),
             // LLVM could take a stack slot for undefined, but knows nothing of this margin.
             _ => b.offset(parameters[PRIVATE_BLOCK], -(BLOCK_MARGIN as i64)),
         };
@@ -144,6 +146,9 @@ impl<'a> Body<'a> {
         }
         match inst.op {
             Op::Load(access) => return uniform::load(values, value, access, mask),
+            Op::Call { callee, .. } => {
+                return lanewise::call(values, self.symbols.vector_callees[callee], value, mask);
+            }
             Op::Get(variable) => return smallvec![b.read(self.variables[variable])],
             Op::SubGroup(op) => return folds::sub_group(values, value, op, mask),
             Op::Store(access) if values.plan.shapes[inst.args[0]].is_uniform() => {

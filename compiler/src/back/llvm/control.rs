@@ -216,7 +216,10 @@ impl Flow<'_> {
                     // Nothing else makes stores that bypass the caches visible to other threads.
                     b.intrinsic("llvm.x86.sse.sfence", &[], &[]);
                 }
-                b.ret(value.map(|value| self.body.values.scalar(value, 0)));
+                b.ret(value.map(|value| match self.plan.packet.lanes() {
+                    1 => self.body.values.scalar(value, 0),
+                    _ => self.body.values.vector(value, 0),
+                }));
                 b.enter(b.new_label());
             }
             ([_, _], Some(condition)) if self.plan.shapes.control[block].diverges => {

@@ -63,3 +63,21 @@ pub fn compute_pack(values: &Values, pack: &Pack) -> Parts {
     };
     values.part_indices(pack.leader).map(strip).collect()
 }
+
+/// Calls the vector form of a lanewise function, once for each strip.
+pub fn call(values: &Values, callee: Val, value: Value, mask: &Mask) -> Parts {
+    let (b, inst) = (values.b, &values.plan.function[value]);
+    let operand = |&arg: &Value, strip: u32| {
+        let all = values.vector(arg, strip);
+        // Junk in an idle lane could lead into a rare path, which is slow.
+        mask.strip(strip).map_or(all, |active| {
+            let one = b.cast(Opcode::LLVMUIToFP, b.int(1).ones(), values.scalar_type(arg));
+            b.select(values.masks.truths(active), all, b.splat(one, values.plan.packet.width))
+        })
+    };
+    let of_strip = |strip| {
+        let operands: Parts = inst.args.iter().map(|arg| operand(arg, strip)).collect();
+        b.call(values.part_type(value), callee, &operands)
+    };
+    values.part_indices(value).map(of_strip).collect()
+}

@@ -74,18 +74,28 @@ pub fn emit(
         let plan = Plan::new(function, &graph, packet, &cpu);
         control::emit(Body::start(symbols, &plan, declared, debugger, locations));
     };
-    // A callee is numbered after those that it calls.
     for function in program.callees.values() {
-        let declared = symbols.declare(&function.name, function);
-        declared.make_internal();
-        symbols.callees.push(declared);
-        define(&symbols, function, declared, Packet::SCALAR, None);
+        let vector_name = format!("{}.x{}", function.name, packet.width);
+        symbols.callees.push(symbols.declare(&function.name, function, 1));
+        symbols.vector_callees.push(symbols.declare(&vector_name, function, packet.width));
     }
-    let entry = symbols.declare(&format!("{ENTRY_PREFIX}{}", program.kernel.name), &program.kernel);
+    let name = format!("{ENTRY_PREFIX}{}", program.kernel.name);
+    let entry = symbols.declare(&name, &program.kernel, 1);
     let debugger = debug.map(|info| {
         add_units(module, &info.source.units);
         entry.set_subprogram(info.source.function);
         Debugger { info, builder: DebugBuilder::new(module) }
     });
     define(&symbols, &program.kernel, entry, packet, debugger);
+    // A callee is numbered after those that it calls, so by its turn all its calls are there.
+    let strip = Packet { width: packet.width, ..Packet::SCALAR };
+    for (callee, function) in program.callees.iter().rev() {
+        let forms = [(&symbols.vector_callees, strip), (&symbols.callees, Packet::SCALAR)];
+        for (declared, packet) in forms.map(|(all, packet)| (all[callee], packet)) {
+            if !declared.delete_if_unused() {
+                declared.make_internal();
+                define(&symbols, function, declared, packet, None);
+            }
+        }
+    }
 }

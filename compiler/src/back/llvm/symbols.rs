@@ -4,13 +4,15 @@ use cranelift_codegen::entity::PrimaryMap;
 use ferrocl_abi::target::Target;
 
 use super::arithmetic::llvm_type;
-use crate::ir::{Callee, Data, DataObject, Function, Program};
+use crate::ir::{Callee, Data, DataObject, Function, Program, Type};
 use crate::llvm::{Builder, Module, Place, Ty, Val};
 
 /// What the functions of a module share.
 pub struct Symbols<'m> {
     pub builder: Builder<'m>,
     pub callees: PrimaryMap<Callee, Val>,
+    /// The same functions on one strip of the packet. Only the lanewise ones may be used.
+    pub vector_callees: PrimaryMap<Callee, Val>,
     pub data: PrimaryMap<Data, Val>,
     target: &'m Target,
 }
@@ -30,14 +32,19 @@ impl<'m> Symbols<'m> {
         for (own, object) in &program.data {
             builder.define(data[own], contents(&builder, object, |to| data[to]));
         }
-        Self { builder, callees: PrimaryMap::new(), data, target }
+        let (callees, vector_callees) = Default::default();
+        Self { builder, callees, vector_callees, data, target }
     }
 
-    pub fn declare(&self, name: &str, function: &Function) -> Val {
+    /// With a `width` over one, its floats are vectors.
+    pub fn declare(&self, name: &str, function: &Function, width: u32) -> Val {
         let b = &self.builder;
-        let parameters: Vec<Ty> = function.parameters.iter().map(|&ty| llvm_type(b, ty)).collect();
-        let declared =
-            b.add_function(name, b.function_type(llvm_type(b, function.result), &parameters));
+        let widen = |&ty: &Type| match llvm_type(b, ty) {
+            scalar if width > 1 && ty.is_float() => scalar.vector(width),
+            scalar => scalar,
+        };
+        let parameters: Vec<Ty> = function.parameters.iter().map(widen).collect();
+        let declared = b.add_function(name, b.function_type(widen(&function.result), &parameters));
         declared.add_attribute(Place::Function, "nounwind", 0);
         // Asynchronous unwind tables, for debuggers and profilers.
         declared.add_attribute(Place::Function, "uwtable", 2);

@@ -5,6 +5,8 @@ use ferrocl_abi::frame::Service;
 use super::*;
 use crate::front::normalize::primitives::query_named;
 use crate::front::normalize::unreachable::END_WORK_ITEM;
+use crate::ir::graph::Graph;
+use crate::llvm::Place;
 
 impl Lifter<'_> {
     pub(super) fn call(&mut self, inst: Val) -> Lifted<Parts> {
@@ -37,7 +39,9 @@ impl Lifter<'_> {
                 op => op.has_effect(),
             };
             let pure = !body.instructions().any(touches_memory);
-            self.builder.push(Op::Call { callee, pure }, &args, ty)
+            let is_rare = function.attribute(Place::Function, "noinline").is_some();
+            let lanewise = pure && !is_rare && is_lanewise(body);
+            self.builder.push(Op::Call { callee, pure, lanewise }, &args, ty)
         } else if let Some(query) = query_named(&name) {
             self.builder.query(query, ty)
         } else {
@@ -48,9 +52,32 @@ impl Lifter<'_> {
     }
 }
 
+/// For a pure function. What it calls for each lane must be a builtin's rare path, which is as safe.
+fn is_lanewise(function: &Function) -> bool {
+    if !function.parameters.iter().chain([&function.result]).all(|ty| ty.is_float()) {
+        return false;
+    }
+    let graph = Graph::of(function);
+    let is_rare = |block: Block| {
+        let above = |&block: &Block| (block != ENTRY).then(|| graph[block].parent);
+        std::iter::successors(Some(block), above)
+            .any(|it| it != ENTRY && function.is_rare(&graph, it))
+    };
+    let is_safe = |&block: &Block| {
+        function.blocks[block].body.iter().all(|&value| match function[value].op {
+            Op::Call { lanewise, .. } => lanewise || is_rare(block),
+            op => op.is_arithmetic(),
+        })
+    };
+    let returns = graph.order.iter().filter(|&&block| graph[block].successors.is_empty());
+    !graph.has_loops() && returns.count() == 1 && graph.order.iter().all(is_safe)
+}
+
 fn primitive(builder: &mut Builder, name: &str, args: &[Value], ty: Type) -> Option<Value> {
     Some(match name {
         "barrier" => builder.push(Op::Barrier, &[], ty),
+        "estimate_recip" => builder.math(Math::EstimateRecip, args),
+        "estimate_rsqrt" => builder.math(Math::EstimateRsqrt, args),
         "group_scratch" => builder.query(Query::GroupScratch, ty),
         "is_local" => lies_in(builder, args[0], Query::LocalBlock, Query::LocalBytes),
         "is_private" => lies_in(builder, args[0], Query::PrivateBlock, Query::PrivateBytes),

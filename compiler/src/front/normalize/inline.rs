@@ -1,14 +1,20 @@
-//! Inlines, and decides which functions stay calls. Only inlined code is vectorized, so the optimized tier
-//! inlines all that it can afford.
+//! Inlines, and decides which functions stay calls. Little but inlined code is vectorized, so the optimized
+//! tier inlines all that it can afford. The exception is math that a kernel calls in many places, as
+//! generated chemistry does: a packet calls that with whole vectors.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::llvm::{Layout, Module, Opcode, Place, TypeKind, Val, ValueKind};
+use super::settle::FUNCTION_PREFIX;
+use crate::front::builtins;
+use crate::llvm::{Layout, Module, Opcode, Place, Ty, TypeKind, Val, ValueKind};
 
 /// Instructions in the kernel, before optimization, past which large functions stay calls.
 const KERNEL_BUDGET: u64 = 400_000;
 /// Up to this size, a call costs as much to compile as the function itself.
 const TINY: u64 = 30;
+/// A math builtin stays a call if it would be copied so many times, and is no smaller than this.
+const LEAST_SHARED_CALLS: u64 = 24;
+const LEAST_SHARED_SIZE: u64 = 16;
 /// A called function's variables live on the stack.
 const STACK_BUDGET: u64 = 16 << 10;
 
@@ -22,6 +28,8 @@ struct Summary {
     needs_kernel: bool,
     must_inline: bool,
     is_rare: bool,
+    /// Whether it has no loop and uses no memory, outside its rare paths.
+    is_straight: bool,
 }
 
 /// How much to inline.
@@ -31,6 +39,8 @@ pub enum Effort {
     Least,
     /// All that the budget allows.
     All,
+    /// The same, but for math that is called in many places.
+    Sharing,
 }
 
 /// Inlines the functions that `entry` reaches, as far as `effort` goes.
@@ -39,8 +49,11 @@ pub fn inline(module: &Module, entry: Val, effort: Effort) {
         Survey { layout: Layout::of(module), summaries: Vec::new(), indices: FxHashMap::default() };
     survey.visit(entry);
     let summaries = survey.summaries;
+    let shared = if effort == Effort::Sharing { shared_math(&summaries) } else { <_>::default() };
     let stays = |summary: &Summary, size: u64, limit: u64| {
-        !summary.must_inline && (summary.is_rare || (size > limit && summary.call_sites > 1))
+        let is_costly = (size > limit && summary.call_sites > 1)
+            || (size >= LEAST_SHARED_SIZE && shared.contains(&summary.function));
+        !summary.must_inline && (summary.is_rare || is_costly)
     };
     let mut limit = if effort == Effort::Least { TINY } else { KERNEL_BUDGET };
     let sizes = loop {
@@ -57,11 +70,34 @@ pub fn inline(module: &Module, entry: Val, effort: Effort) {
     };
     // Callers first, so that each body is copied only to where it ends up.
     for (summary, size) in summaries.iter().zip(sizes).rev().skip(1) {
-        if !stays(summary, size, limit) {
-            summary.function.call_sites().into_iter().for_each(|call| _ = call.inline());
-            summary.function.delete_if_unused();
+        let mut calls = summary.function.call_sites();
+        if stays(summary, size, limit) {
+            // Constant operands fold.
+            let folds = |call: &Val| call.call_arguments().into_iter().all(Val::is_constant);
+            calls.retain(|call| shared.contains(&summary.function) && folds(call));
         }
+        calls.into_iter().for_each(|call| _ = call.inline());
+        summary.function.delete_if_unused();
     }
+}
+
+/// The math builtins that are called too often to copy, once all else is inlined.
+fn shared_math(summaries: &[Summary]) -> FxHashSet<Val> {
+    let (mut copies, mut shared) = (vec![0u64; summaries.len()], FxHashSet::default());
+    for (index, summary) in summaries.iter().enumerate().rev() {
+        let (function, mut own) = (summary.function, copies[index].max(1));
+        let mut types = function.parameters().into_iter().map(Val::ty);
+        let is_float = |ty: Ty| ty.is_float() && ty.member_count().is_none();
+        let is_math = is_float(function.global_type().result())
+            && types.all(is_float)
+            && function.name().strip_prefix(FUNCTION_PREFIX).and_then(builtins::describe).is_some();
+        if own >= LEAST_SHARED_CALLS && is_math && summary.is_straight && !summary.is_rare {
+            shared.insert(function);
+            own = if summary.size >= LEAST_SHARED_SIZE { 1 } else { own };
+        }
+        summary.callees.iter().for_each(|&it| copies[it] = copies[it].saturating_add(own));
+    }
+    shared
 }
 
 struct Survey {
@@ -91,7 +127,9 @@ impl Survey {
             needs_kernel = needs_kernel
                 || inst.operands().into_iter().any(|operand| belongs_to_kernel(operand, &mut seen));
         }
+        let mut is_straight = is_straight(function);
         for &callee in &callees {
+            is_straight &= self.summaries[callee].is_straight || self.summaries[callee].is_rare;
             self.summaries[callee].call_sites += 1;
             needs_kernel |= self.summaries[callee].needs_kernel;
         }
@@ -103,10 +141,22 @@ impl Survey {
             needs_kernel,
             must_inline: needs_kernel || stack > STACK_BUDGET || !has_plain_signature(function),
             is_rare: function.attribute(Place::Function, "noinline").is_some(),
+            is_straight,
         });
         self.indices.insert(function, Some(self.summaries.len() - 1));
         Some(self.summaries.len() - 1)
     }
+}
+
+/// Whether all its branches lead forward, and nothing in it is a load or a store.
+fn is_straight(function: Val) -> bool {
+    let mut passed = FxHashSet::default();
+    function.blocks().into_iter().all(|block| {
+        passed.insert(block);
+        let accesses = |inst: Val| inst.is(Opcode::LLVMLoad) || inst.is(Opcode::LLVMStore);
+        !block.instructions().any(accesses)
+            && !block.successors().iter().any(|to| passed.contains(to))
+    })
 }
 
 fn belongs_to_kernel(operand: Val, seen: &mut FxHashSet<Val>) -> bool {

@@ -6,6 +6,9 @@ use ferrocl_abi::target::Contraction;
 use super::aliasing::may_synchronize;
 use crate::llvm::{self, Builder, Module, Opcode, Place, Val};
 
+/// Comes before the name of every function but the entry.
+pub const FUNCTION_PREFIX: &str = "function.";
+
 /// Settles contraction and fast math, and makes all but `entry` internal functions.
 pub fn settle(module: &Module, entry: Val, request: &GenerateRequest) {
     let builder = Builder::new(module);
@@ -19,7 +22,7 @@ pub fn settle(module: &Module, entry: Val, request: &GenerateRequest) {
         if function != entry {
             function.make_internal();
             // LLVM must not take a program's own `strlen` for the C library's.
-            function.rename(&format!("function.{}", function.name()));
+            function.rename(&format!("{FUNCTION_PREFIX}{}", function.name()));
         }
         for index in (0..function.parameters().len()).filter(|_| shares_memory && function != entry)
         {

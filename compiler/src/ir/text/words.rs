@@ -95,8 +95,14 @@ impl Display for Op {
                 write!(out, "atomic.update.{fold}.{access}")
             }
             Self::Atomic(atomic, access) => write!(out, "atomic.{atomic}.{access}"),
-            Self::Call { callee, pure } => {
-                write!(out, "call.{}{}", callee.as_u32(), flag(pure, "pure"))
+            Self::Call { callee, pure, lanewise } => {
+                write!(
+                    out,
+                    "call.{}{}{}",
+                    callee.as_u32(),
+                    flag(pure, "pure"),
+                    flag(lanewise, "lanewise")
+                )
             }
             Self::SubGroup(SubGroup::Reduce { fold, cluster }) => {
                 write!(out, "sub_group.reduce.{fold}.{cluster}")
@@ -191,9 +197,11 @@ pub fn parse_op(word: &str) -> Option<Op> {
             Atomic::Update(_) => Op::Atomic(Atomic::Update(details.next()?), details.access()?),
             atomic => Op::Atomic(atomic, details.access()?),
         },
-        "call" => {
-            Op::Call { callee: Callee::from_u32(details.next()?), pure: details.flag("pure") }
-        }
+        "call" => Op::Call {
+            callee: Callee::from_u32(details.next()?),
+            pure: details.flag("pure"),
+            lanewise: details.flag("lanewise"),
+        },
         "sub_group" => Op::SubGroup(match details.next()? {
             SubGroup::Reduce { .. } => {
                 SubGroup::Reduce { fold: details.next()?, cluster: details.next()? }

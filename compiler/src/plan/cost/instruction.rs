@@ -48,6 +48,7 @@ pub fn cycles(plan: &Plan, block: Block, value: Value) -> f64 {
             return costs.spilled_atomic * lanes;
         }
         Op::Atomic(..) => return costs.atomic * lanes,
+        Op::Call { lanewise: true, .. } => costs.call,
         Op::Call { .. } | Op::HostCall | Op::Copy | Op::Fill => return costs.call * lanes,
         Op::Load(_) | Op::Store(_) if plan.shapes[inst.args[0]].known() != Some(0) => return 0.0,
         Op::Load(_) | Op::Store(_) => {
