@@ -56,6 +56,7 @@ bench: build
 	benches/throughput.py $(OUT)/libferrocl.so pocl intel --chart docs/throughput.svg
 	benches/throughput.py $(OUT)/libferrocl.so pocl intel --suite wider
 	benches/latency.py $(OUT)/libferrocl.so pocl intel
+	benches/device_side.py $(OUT)/libferrocl.so intel
 	benches/waiting.py $(OUT)/libferrocl.so pocl intel
 	benches/suite.py $(OUT)/libferrocl.so intel pocl
 	benches/scaling.py $(OUT)/libferrocl.so

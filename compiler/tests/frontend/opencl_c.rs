@@ -108,7 +108,7 @@ fn macros_follow_the_version_and_the_device() {
         ("-cl-std=CL2.0", "__OPENCL_C_VERSION__ == 200"),
         (
             "-cl-std=CL3.0",
-            "__OPENCL_C_VERSION__ == 300 && __opencl_c_subgroups && __opencl_c_pipes",
+            "__OPENCL_C_VERSION__ == 300 && __opencl_c_subgroups && !defined __opencl_c_pipes",
         ),
         ("-cl-std=CL3.1", "__OPENCL_C_VERSION__ == CL_VERSION_3_1 && __OPENCL_VERSION__ == 310"),
         ("-cl-std=CLC++", "__OPENCL_CPP_VERSION__ == 100"),

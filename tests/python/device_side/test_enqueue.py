@@ -47,7 +47,7 @@ def test_a_binary_runs_without_a_compiler(
 ) -> None:
     binary = tmp_path / "enqueue.bin"
     subprocess.run(
-        [ferrocl, "compile", SOURCE, "--options=-cl-std=CL2.0", "-o", binary], check=True
+        [ferrocl, "compile", SOURCE, "--options=-cl-std=CL3.0", "-o", binary], check=True
     )
     run("enqueue", "rows", "tree", "groups", "events", TEST_BINARY=str(binary), **without_compiler)
 

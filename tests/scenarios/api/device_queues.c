@@ -43,8 +43,12 @@ SCENARIO(api_device_queue_refuses_misuse) {
     REFUSE(CL_INVALID_DEVICE_QUEUE, clSetKernelArg(kernel, 0, sizeof queue, &cl.queue));
     REFUSE(CL_INVALID_DEVICE_QUEUE, clSetKernelArg(kernel, 0, sizeof queue, NULL));
     CHECK(clSetKernelArg(kernel, 0, sizeof queue, &queue));
+    CHECK(clReleaseKernel(kernel) | clReleaseProgram(program) | clReleaseCommandQueue(queue));
 
-    for (cl_uint n = DEVICE_INFO(cl, cl_uint, CL_DEVICE_MAX_ON_DEVICE_QUEUES); n > 1; n--)
-        CREATE(clCreateCommandQueueWithProperties, WITH(ON_DEVICE));
+    cl_uint count = DEVICE_INFO(cl, cl_uint, CL_DEVICE_MAX_ON_DEVICE_QUEUES);
+    cl_command_queue all[count];
+    for (cl_uint n = 0; n < count; n++)
+        all[n] = CREATE(clCreateCommandQueueWithProperties, WITH(ON_DEVICE));
     REFUSE_CREATE(CL_OUT_OF_RESOURCES, clCreateCommandQueueWithProperties, WITH(ON_DEVICE));
+    for (cl_uint n = 0; n < count; n++) CHECK(clReleaseCommandQueue(all[n]));
 }

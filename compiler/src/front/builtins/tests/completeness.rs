@@ -47,7 +47,11 @@ fn caller(number: usize, name: &str, types: &[String]) -> String {
 }
 
 fn assert_all_defined(language: &str) {
-    let overloads = declared_overloads(language);
+    let mut overloads = declared_overloads(language);
+    // Clang's header samples read-write images at a mip level, though no sampler may read those.
+    overloads.retain(|(_, types)| {
+        !(types.len() > 1 && types[0].contains("__read_write") && types[1] == "sampler_t")
+    });
     assert!(overloads.len() > 10_000, "only {} overloads were found", overloads.len());
     // A program that calls Intel's functions is parsed again with their declarations.
     let (mut intel, others): (Vec<_>, _) =
