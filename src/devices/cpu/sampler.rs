@@ -1,6 +1,6 @@
 //! Finds where kernels spend their time, by interrupting the threads that are in them.
 //!
-//! A thread of its own signals each such thread once in a [`PERIOD`], and the handler adds the time
+//! A thread of its own signals each such thread once in a `PERIOD`, and the handler adds the time
 //! to the address that it finds. A launch makes no system call for this, and a thread that is
 //! outside kernel code gets no signal.
 

@@ -14,10 +14,13 @@ use object::{Object, ObjectSection, ObjectSymbol};
 /// A file and a line in it.
 pub type Place = (PathBuf, u32);
 
+/// The line, if any, of the code from each offset on.
+type Places = BTreeMap<i64, Option<Place>>;
+
 /// What the compiler says of a piece of code when it makes it again with line tables.
 pub struct Lines {
     /// The first offset from the entry of each run of instructions.
-    runs: BTreeMap<i64, Option<Place>>,
+    runs: Places,
     pub assembly: HashMap<Place, Vec<String>>,
     pub remarks: Vec<Remark>,
 }
@@ -57,10 +60,7 @@ fn section<'a>(file: &ElfFile64<'a>, name: &str) -> &'a [u8] {
 }
 
 /// Returns the runs of instructions, and the files by their numbers.
-fn read_table(
-    file: &ElfFile64,
-    entry: u64,
-) -> Result<(BTreeMap<i64, Option<Place>>, HashMap<u64, PathBuf>)> {
+fn read_table(file: &ElfFile64, entry: u64) -> Result<(Places, HashMap<u64, PathBuf>)> {
     let load = |id: gimli::SectionId| {
         gimli::Result::Ok(gimli::EndianSlice::new(section(file, id.name()), gimli::LittleEndian))
     };

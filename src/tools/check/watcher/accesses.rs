@@ -76,7 +76,8 @@ impl<'a> Watcher<'a> {
         unsafe {
             let item = (*message).linear_id as u32;
             let is_plain = site.action as u32 == ACTION && !site.is_volatile;
-            let is_aligned = ((*message).address as usize | self.scratch.start) % WORD == 0;
+            let is_aligned =
+                ((*message).address as usize | self.scratch.start).is_multiple_of(WORD);
             if !is_plain || !is_aligned || self.is_survey() || self.rounds.has_passed(item) {
                 return None;
             }
