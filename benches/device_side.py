@@ -2,6 +2,8 @@
 """The speed of pipes and of device-side enqueue on each driver, with every result checked.
 
     benches/device_side.py target/release/libferrocl.so intel
+
+PoCL has neither. The times are the least of a second's runs.
 """
 
 import argparse
