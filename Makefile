@@ -6,22 +6,36 @@
 # make clients      installs real programs and checks their results; CLIENTS="dpnp ffmpeg" picks some
 # make lint         checks format, lints and types
 # make install      installs into PREFIX, under DESTDIR; also install-driver and uninstall
+# make wheel        builds a wheel into target/wheel, and `make conda` a package into target/conda
 # make deb          builds Debian packages into target/debian; `make deb-test` tries them
+# make package-test builds all three kinds, and tries each away from the source; needs root
+# make aarch64-test cross-builds everything for Arm, and runs it under QEMU
 #
-# Each installs the Debian packages that it needs, if they are missing.
+# Where there is apt, each installs the Debian packages that it lacks. A build installs none if
+# LLVM comes from elsewhere, as in the conda environment of packaging/environment.yml.
 
 BUILD_PACKAGES = g++ pkg-config clang-22 lld-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev \
 	liblld-22-dev libpolly-22-dev libffi-dev libxml2-dev libzstd-dev zlib1g-dev \
 	ocl-icd-opencl-dev opencl-c-headers
 TEST_PACKAGES = python3-venv clinfo gdb libmpfr-dev piglit spirv-tools valgrind \
 	openmpi-bin qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross
-DEB_PACKAGES = build-essential cargo-web debhelper fakeroot lintian rustc-web
+DEB_PACKAGES = build-essential cargo-web debhelper fakeroot lintian python3 rustc-web
 
 CARGO ?= cargo
 PYTHON ?= python3
-OUT = target/release
+CONDA ?= $(firstword $(shell for it in micromamba mamba conda; do command -v $$it; done) micromamba)
+OUT = $(or $(CARGO_TARGET_DIR),target)/$(CARGO_BUILD_TARGET:%=%/)release
+VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 VENV = target/venv
 ON_DRIVER = OCL_ICD_VENDORS=$(abspath $(OUT))/libferrocl.so
+
+# The prefix of an LLVM 22 that is not Debian's. kernellib/build/llvm.rs looks in the same order.
+OTHER_LLVM = $(filter-out /usr/lib/llvm-22,$(or $(LLVM_SYS_221_PREFIX),$(shell \
+	llvm-config --version 2>/dev/null | grep -q '^22\.' && llvm-config --prefix)))
+BUILD_ENV = $(CURDIR)/target/build-env
+IN_BUILD_ENV = $(CONDA) run -p "$(BUILD_ENV)"
+CARGO_ABOUT = target/tools/bin/cargo-about
+LICENCES = target/licences.json
 
 PREFIX ?= /usr/local
 # The loader reads one folder for the whole system. Any other prefix is left self-contained.
@@ -31,12 +45,17 @@ WRITE = install -D -m 644 /dev/stdin
 # Under sudo there is seldom a Cargo, and what was built before is installed.
 if_cargo = $(if $(shell command -v $(CARGO)),$1)
 
-.PHONY: driver install install-driver install-files uninstall deb deb-test
+.PHONY: driver install install-driver install-files uninstall
+.PHONY: programs wheel conda deb deb-test package-test aarch64-test lint-workflow
 .PHONY: build demo test bench lint random-kernels conformance clients build-packages test-packages
 .NOTPARALLEL:
 
 build: build-packages
 	$(CARGO) build --release --locked
+
+# What the packages hold.
+programs: build-packages
+	$(CARGO) build --release --locked -p ferrocl -p ferrocl-cli -p ferrocl-layer -p ferrocl-compiler
 
 driver:
 	$(CARGO) build --release --locked -p ferrocl -p ferrocl-cli -p ferrocl-layer
@@ -107,16 +126,56 @@ uninstall:
 		"$(STAGE)/share/fish/vendor_completions.d/ferrocl.fish"
 	rm -rf "$(STAGE)/lib/ferrocl" "$(STAGE)/libexec/ferrocl"
 
-deb: build-packages
-	@packaging/install-missing $(DEB_PACKAGES)
-	packaging/build-debs
+wheel: build-packages target/build-env/ready
+	$(IN_BUILD_ENV) $(MAKE) $(LICENCES)
+	$(IN_BUILD_ENV) packaging/build-wheel $(LICENCES)
+
+conda: target/build-env/ready
+	$(IN_BUILD_ENV) $(MAKE) $(LICENCES)
+	rm -rf target/conda
+	FERROCL_VERSION=$(VERSION) FERROCL_LICENCES="$(abspath $(LICENCES))" $(IN_BUILD_ENV) \
+		rattler-build build --channel conda-forge --recipe packaging/conda --output-dir target/conda
+
+deb:
+	@packaging/install-missing $(BUILD_PACKAGES) $(DEB_PACKAGES)
+	$(MAKE) $(LICENCES)
+	packaging/build-debs $(VERSION) $(LICENCES)
 
 deb-test:
 	@packaging/install-missing debootstrap
 	packaging/test-debs
 
+package-test: lint-workflow wheel conda deb deb-test $(VENV)/ready
+	@packaging/install-missing bubblewrap mmdebstrap
+	CONDA=$(CONDA) $(VENV)/bin/pytest tests/packages
+
+aarch64-test: test-packages
+	@packaging/install-missing cargo-web mmdebstrap rustc-web symlinks
+	tests/aarch64/build
+	tests/aarch64/run
+
+lint-workflow: target/build-env/ready
+	$(IN_BUILD_ENV) actionlint
+
+target/build-env/ready: packaging/environment.yml
+	@command -v $(CONDA) >/dev/null || { echo "This needs micromamba, mamba or conda." >&2; exit 1; }
+	rm -rf "$(BUILD_ENV)"
+	$(CONDA) env create --yes --quiet -p "$(BUILD_ENV)" -f $<
+	touch $@
+
+# Fails on a crate whose licence is unknown, or not one that about.toml accepts.
+$(LICENCES): Cargo.lock packaging/notices/about.toml | $(CARGO_ABOUT)
+	$(CARGO) fetch --locked --quiet
+	$(CARGO_ABOUT) generate --config=packaging/notices/about.toml --format=json --frozen --fail \
+		--workspace --all-features --output-file=$@
+
+# It runs once, so optimizing it would cost more time than it saves.
+target/tools/bin/cargo-about:
+	$(CARGO) install --locked --debug --features cli --root target/tools \
+		--config profile.dev.debug=false --config profile.dev.package.spdx.opt-level=2 cargo-about@0.9.3
+
 build-packages:
-	@packaging/install-missing $(BUILD_PACKAGES)
+	@$(if $(OTHER_LLVM),,packaging/install-missing $(BUILD_PACKAGES))
 
 test-packages:
 	@packaging/install-missing $(BUILD_PACKAGES) $(TEST_PACKAGES)

@@ -1,16 +1,15 @@
 //! Builds the C++ shim, links Clang and lld, and copies Clang's OpenCL header for embedding.
 
+#[path = "../kernellib/build/llvm.rs"]
+mod llvm;
+
 use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs, thread};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-const LLVM_MAJOR: u32 = 22;
-/// The variable by which the `llvm-sys` crate, too, finds an LLVM that is not on the `PATH`.
-const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 /// `static`, the default, starts several times faster than `shared`.
 const LINKING_VARIABLE: &str = "FERROCL_LLVM_LINKING";
 
@@ -21,9 +20,15 @@ const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options Parse Serializati
     AnalysisLifetimeSafety Analysis Edit ASTMatchers AST Lex Basic Support";
 const LLVM_COMPONENTS: &str = "lto dtlto executionengine passes option coverage frontenddriver frontendhlsl frontendopenmp windowsdriver";
 
-fn main() -> Result<()> {
+fn main() {
+    if let Err(error) = build() {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
+}
+
+fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=shim");
-    println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
     println!("cargo::rerun-if-env-changed={LINKING_VARIABLE}");
     let is_static = match env::var(LINKING_VARIABLE).as_deref() {
         Ok("static") | Err(_) => true,
@@ -33,36 +38,39 @@ fn main() -> Result<()> {
         }
     };
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    let libraries = PathBuf::from(llvm::config(&["--libdir"])?);
+    check_installation(&libraries, is_static)?;
     build_shim(&out, is_static)?;
+    link_libraries(&libraries, is_static)?;
 
-    let libraries = llvm_config(&["--libdir"])?;
-    println!("cargo::rustc-link-search=native={libraries}");
-    link_libraries(is_static)?;
-
-    let header = format!("{libraries}/clang/{LLVM_MAJOR}/include/opencl-c-base.h");
+    let resources = llvm::output_of(&llvm::tool("clang")?, &["-print-resource-dir"])?;
+    let header = format!("{resources}/include/opencl-c-base.h");
     println!("cargo::rerun-if-changed={header}");
     fs::copy(header, out.join("opencl-c-base.h"))?;
     Ok(())
 }
 
-fn llvm_config(arguments: &[&str]) -> Result<String> {
-    let program = match env::var_os(PREFIX_VARIABLE) {
-        Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
-        None => format!("llvm-config-{LLVM_MAJOR}").into(),
-    };
-    let output = Command::new(&program).args(arguments).output().map_err(|error| {
-        format!(
-            "{}: {error}; install LLVM {LLVM_MAJOR} or set {PREFIX_VARIABLE}",
-            program.display()
-        )
-    })?;
-    if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).into());
+/// Distributions divide LLVM among packages. This names a missing one before a long build does.
+fn check_installation(libraries: &Path, is_static: bool) -> Result<()> {
+    let headers = PathBuf::from(llvm::config(&["--includedir"])?);
+    for (project, header) in [
+        ("LLVM", "llvm/IR/Module.h"),
+        ("Clang", "clang/Basic/Version.h"),
+        ("lld", "lld/Common/Driver.h"),
+    ] {
+        let package = format!("the development files of {project} {}", llvm::MAJOR);
+        llvm::installed(headers.join(header), &package)?;
     }
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+    llvm::installed(libraries.join("liblldELF.a"), "lld's static libraries")?;
+    if is_static {
+        let package = format!("Clang's static libraries, or set {LINKING_VARIABLE}=shared");
+        llvm::installed(libraries.join("libclangBasic.a"), &package)?;
+    }
+    Ok(())
 }
 
-fn link_libraries(is_static: bool) -> Result<()> {
+fn link_libraries(libraries: &Path, is_static: bool) -> Result<()> {
+    println!("cargo::rustc-link-search=native={}", libraries.display());
     // As `dylib`s they follow every Rust crate on the command line, which GNU ld needs.
     let archive = |name: &str| println!("cargo::rustc-link-lib=dylib:+verbatim=lib{name}.a");
     let shared = |name: &str| println!("cargo::rustc-link-lib=dylib={name}");
@@ -71,7 +79,7 @@ fn link_libraries(is_static: bool) -> Result<()> {
         CLANG_LIBRARIES.split(' ').for_each(|name| archive(&format!("clang{name}")));
         let components = LLVM_COMPONENTS.split(' ').chain(TARGETS);
         let query: Vec<_> = ["--link-static", "--libs"].into_iter().chain(components).collect();
-        let flags = llvm_config(&query)?;
+        let flags = llvm::config(&query)?;
         let names = flags.split_whitespace().filter_map(|flag| flag.strip_prefix("-l"));
         names.filter(|name| name.starts_with("LLVM")).for_each(archive);
         archive("stdc++");
@@ -79,10 +87,22 @@ fn link_libraries(is_static: bool) -> Result<()> {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     } else {
         shared("clang-cpp");
-        shared(&format!("LLVM-{LLVM_MAJOR}"));
+        shared(&format!("LLVM-{}", llvm::MAJOR));
         shared("stdc++");
     }
-    ["z", "zstd", "m"].into_iter().for_each(shared);
+    // Copies in LLVM's prefix or in conda's are not on the machines where the compiler is installed.
+    let conda = env::var_os("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join("lib"));
+    for name in ["z", "zstd"] {
+        let mut folders = [libraries].into_iter().chain(conda.as_deref());
+        match folders.find(|folder| is_static && folder.join(format!("lib{name}.a")).exists()) {
+            Some(folder) => {
+                println!("cargo::rustc-link-search=native={}", folder.display());
+                archive(name);
+            }
+            None => shared(name),
+        }
+    }
+    shared("m");
     Ok(())
 }
 
@@ -91,13 +111,13 @@ fn build_shim(out: &Path, is_static: bool) -> Result<()> {
     build.cpp(true).cpp_link_stdlib(None).warnings(false).debug(false).opt_level(1);
     if env::var_os("CXX").is_none() {
         // It reads Clang's headers in half the time that GCC takes.
-        build.compiler(Path::new(&llvm_config(&["--bindir"])?).join("clang++"));
+        build.compiler(llvm::tool("clang++")?);
     }
-    build.flags(llvm_config(&["--cxxflags"])?.split_whitespace());
+    build.flags(llvm::config(&["--cxxflags"])?.split_whitespace());
     build.flag("-fvisibility-inlines-hidden");
 
     let mut settings = DefaultHasher::new();
-    (build.get_compiler().args(), llvm_config(&["--version"])?).hash(&mut settings);
+    (build.get_compiler().args(), llvm::config(&["--version"])?).hash(&mut settings);
     for header in HEADERS {
         fs::read(header)?.hash(&mut settings);
     }
@@ -109,10 +129,12 @@ fn build_shim(out: &Path, is_static: bool) -> Result<()> {
         objects.into_iter().collect::<Result<Vec<_>>>()
     })?;
     if is_static {
-        let built = llvm_config(&["--targets-built"])?;
+        let built = llvm::config(&["--targets-built"])?;
         let absent = built.split_whitespace().filter(|target| !TARGETS.contains(target));
         let absent: String = absent.map(|target| format!("ABSENT({target})")).collect();
-        build.define("ABSENT_TARGETS", absent.as_str()).file("shim/absent.cpp");
+        build
+            .define("ABSENT_TARGETS", absent.as_str())
+            .files(["shim/absent.cpp", "shim/old_glibc.cpp"]);
     }
     // LLVM follows on the command line and needs the stand-ins, and GNU ld never looks back.
     build.link_lib_modifier("+whole-archive");

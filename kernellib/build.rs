@@ -6,6 +6,8 @@
 
 #[path = "build/index.rs"]
 mod index;
+#[path = "build/llvm.rs"]
+mod llvm;
 #[path = "build/source.rs"]
 mod source;
 #[path = "build/tools.rs"]

@@ -3,6 +3,7 @@
 mod captured;
 mod commands;
 mod driver;
+mod installation;
 mod output;
 mod remarks;
 mod source;
@@ -54,6 +55,8 @@ fn main() -> ExitCode {
     // SAFETY: no other thread runs yet. With the default action, a closed pipe ends the command
     // quietly, where `println!` would panic.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    // SAFETY: no other thread runs yet.
+    unsafe { installation::lend_loader() };
 
     let outcome = match Command::parse() {
         Command::Info(command) => command.run(),

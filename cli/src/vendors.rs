@@ -6,12 +6,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
+use crate::installation::{pyopencl_vendor_file, standard_vendors};
 
 /// Each library that the loader is told of, with what tells it.
 pub fn registered_libraries() -> Vec<(String, PathBuf)> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let standard = variable("OPENCL_VENDOR_PATH").unwrap_or_else(|| SYSTEM_VENDORS.into());
+    let standard = variable("OPENCL_VENDOR_PATH").unwrap_or_else(standard_vendors);
     let is_vendor_file = |path: &Path| path.extension().is_some_and(|extension| extension == "icd");
     let files = match variable("OCL_ICD_VENDORS").unwrap_or_else(|| standard.clone()) {
         folder if folder.is_dir() || folder == standard => {
@@ -27,6 +27,14 @@ pub fn registered_libraries() -> Vec<(String, PathBuf)> {
 /// The library that a vendor file names.
 pub fn library_in(file: &Path) -> Option<PathBuf> {
     Some(fs::read_to_string(file).ok()?.lines().next()?.into())
+}
+
+/// The wheel's vendor file, with the library that pyopencl's loader takes it to name.
+pub fn registered_for_pyopencl() -> Option<(String, PathBuf)> {
+    let file = pyopencl_vendor_file()?;
+    // To `dlopen`, `$ORIGIN` is the folder of the loader, which is that of this file.
+    let library = file.with_file_name(library_in(&file)?.strip_prefix("$ORIGIN").ok()?);
+    Some((file.display().to_string(), library.canonicalize().unwrap_or(library)))
 }
 
 /// The file that the loader gets when it opens a copy of ferrocl by this name.

@@ -15,4 +15,10 @@
 // The build script makes this a list of `ABSENT(target)`.
 ABSENT_TARGETS
 
+// Nothing reads assembly or machine code.
+ABSENT_PART(X86, AsmParser)
+ABSENT_PART(X86, Disassembler)
+ABSENT_PART(AArch64, AsmParser)
+ABSENT_PART(AArch64, Disassembler)
+
 void getPollyPluginInfo() { std::abort(); }

@@ -1,14 +1,11 @@
 //! Runs Clang and `llvm-nm`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
-use crate::Result;
 use crate::source::{INCLUDE_DIRECTORY, PRELUDE};
-
-/// The variable by which `llvm-sys` is told of an LLVM other than the system's.
-const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
+use crate::{Result, llvm};
 
 const FLAGS: [&str; 14] = [
     "--target=spir64-unknown-unknown",
@@ -38,8 +35,7 @@ pub struct Symbols {
 
 /// Changes whenever the same source might give other bitcode.
 pub fn compiler_identity() -> Result<String> {
-    println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
-    Ok(run(tool("clang").arg("--version"))? + &FLAGS.join(" "))
+    Ok(run(tool("clang")?.arg("--version"))? + &FLAGS.join(" "))
 }
 
 pub fn is_compiled(bitcode: &Path) -> bool {
@@ -47,10 +43,10 @@ pub fn is_compiled(bitcode: &Path) -> bool {
 }
 
 pub fn compile(source: &Path, defines: &[String], bitcode: &Path) -> Result<()> {
-    let mut clang = tool("clang");
+    let mut clang = tool("clang")?;
     clang.args(FLAGS).args(["-I", INCLUDE_DIRECTORY, "-include", PRELUDE]).args(defines);
     run(clang.arg(source).arg("-o").arg(bitcode))?;
-    let listing = run(tool("llvm-nm").args(["--extern-only", "--portability"]).arg(bitcode))?;
+    let listing = run(tool("llvm-nm")?.args(["--extern-only", "--portability"]).arg(bitcode))?;
     // An interrupted build must not leave half a listing behind.
     let partial = bitcode.with_extension("partial");
     fs::write(&partial, listing)?;
@@ -74,11 +70,8 @@ fn symbol_file(bitcode: &Path) -> PathBuf {
     bitcode.with_extension("symbols")
 }
 
-fn tool(name: &str) -> Command {
-    match env::var_os(PREFIX_VARIABLE) {
-        Some(prefix) => Command::new(Path::new(&prefix).join("bin").join(name)),
-        None => Command::new(format!("{name}-22")),
-    }
+fn tool(name: &str) -> Result<Command> {
+    llvm::tool(name).map(Command::new)
 }
 
 fn run(command: &mut Command) -> Result<String> {

@@ -13,8 +13,9 @@ use ferrocl_abi::protocol::Source;
 use serde::Serialize;
 
 use crate::driver;
+use crate::installation::{is_loader_lent, standard_vendors};
 use crate::output::Format;
-use crate::vendors::{SYSTEM_VENDORS, registered_libraries, resolve_library};
+use crate::vendors::{registered_for_pyopencl, registered_libraries, resolve_library};
 use probe::Probe;
 
 const REINSTALL: &str = "install ferrocl again, with `make install` or from its packages";
@@ -98,13 +99,19 @@ impl Doctor {
 fn loader() -> Finding {
     let mut command = Command::new(env::current_exe().unwrap_or_default());
     match Probe::Platforms.ask(&mut command) {
+        Ok(_) if is_loader_lent() => {
+            ok("the system has none, so `ferrocl run` lends the wheel's to programs")
+        }
         Ok(platforms) => ok(format!("libOpenCL.so.1 offers programs {platforms}")),
         Err(problem) if problem == probe::NO_LOADER => {
-            failed(problem, "install a loader: apt install ocl-icd-libopencl1")
+            failed(problem, "install a loader: ocl-icd-libopencl1 on Debian, ocl-icd elsewhere")
         }
         Err(problem) => warning(
             format!("listing the platforms fails: {problem}"),
-            format!("a driver in {SYSTEM_VENDORS} may be broken; `ferrocl run` avoids the others"),
+            format!(
+                "a driver in {} may be broken; `ferrocl run` avoids the others",
+                standard_vendors().display()
+            ),
         ),
     }
 }
@@ -118,10 +125,14 @@ fn vendor_file() -> Finding {
     let register = |file: &str| format!("write the line {} into {file}", own.display());
     let found =
         registered_libraries().into_iter().find(|(_, path)| path.ends_with(driver::LIBRARY));
-    let Some((file, library)) = found else {
+    let scope = match found {
+        Some(_) => "",
+        None => ", for pyopencl; other programs see it under `ferrocl run`",
+    };
+    let Some((file, library)) = found.or_else(registered_for_pyopencl) else {
         return warning(
             "none names ferrocl, so only programs under `ferrocl run` see it",
-            register(&format!("{SYSTEM_VENDORS}/ferrocl.icd")),
+            register(&standard_vendors().join("ferrocl.icd").to_string_lossy()),
         );
     };
     let names = format!("{file} names {}", library.display());
@@ -129,7 +140,7 @@ fn vendor_file() -> Finding {
         Err(problem) => {
             failed(format!("{names}, which cannot be loaded: {problem}"), register(&file))
         }
-        Ok(path) if path.canonicalize().ok() == own.canonicalize().ok() => ok(names),
+        Ok(path) if path.canonicalize().ok() == own.canonicalize().ok() => ok(names + scope),
         Ok(_) => warning(format!("{names}, which is another copy of ferrocl"), register(&file)),
     }
 }
