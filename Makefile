@@ -53,8 +53,9 @@ if_cargo = $(if $(shell command -v $(CARGO)),$1)
 build: build-packages
 	$(CARGO) build --release --locked
 
-# What the packages hold.
+# What the packages hold. The builtins come first, so that a missing LLVM shows at once.
 programs: build-packages
+	$(CARGO) build --release --locked -p ferrocl-kernellib
 	$(CARGO) build --release --locked -p ferrocl -p ferrocl-cli -p ferrocl-layer -p ferrocl-compiler
 
 driver:
