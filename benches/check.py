@@ -4,7 +4,7 @@
     benches/check.py target/release/ferrocl [--only gemm_tiled,fft] [--share 256]
 
 Both run the first launch of each workload, cut down to a share of its range, and look for the same
-faults. What Oclgrind cannot build is left out. The times are CPU time without compilation.
+faults. What Oclgrind fails on is left out. The times are CPU time without compilation.
 With --whole, every workload runs at full size, checked and on optimized code, and a fault or a
 wrong result fails the run.
 """
@@ -50,13 +50,7 @@ def serve(names: list[str], share: int, runs: int) -> None:
 
     for name in names:
         launches.clear()
-        try:
-            job = getattr(workloads, name)(Reduced(queue, HERE / "kernels" / f"{name}.cl"))
-        except cl.Error:
-            if queue.device.platform.name != "Oclgrind":
-                raise
-            print(f"Oclgrind cannot build {name}", file=sys.stderr)
-            continue
+        job = getattr(workloads, name)(Reduced(queue, HERE / "kernels" / f"{name}.cl"))
         seconds = min(run(launches[:1] if share > 1 else job.steps) for _ in range(runs))
         if share == 1:
             job.check()
@@ -88,8 +82,8 @@ def main() -> None:
     if options.serve:
         return serve(options.only.split(","), share, options.serve)
 
-    def measure(prefix: list[str], runs: int, **variables: str) -> dict[str, float]:
-        own = [__file__, options.ferrocl, f"--only={options.only}", f"--share={share}"]
+    def measure(prefix: list[str], runs: int, only: str = "", **variables: str) -> dict[str, float]:
+        own = [__file__, options.ferrocl, f"--only={only or options.only}", f"--share={share}"]
         command = [*prefix, sys.executable, *own, f"--serve={runs}"]
         environment = os.environ | QUIET | {"PYOPENCL_NO_CACHE": "1"}
         output = subprocess.check_output(command, env=environment | variables, text=True)
@@ -101,7 +95,12 @@ def main() -> None:
         report(("settled", settled), ("checked", checked))
     else:
         same_checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_UNINITIALIZED": "1"}
-        theirs = measure([], 1, OCL_ICD_VENDORS=OCLGRIND, **same_checks)
+        theirs: dict[str, float] = {}
+        for name in checked:
+            try:
+                theirs |= measure([], 1, name, OCL_ICD_VENDORS=OCLGRIND, **same_checks)
+            except subprocess.CalledProcessError:
+                print(f"Oclgrind fails on {name}", file=sys.stderr)
         report(("ferrocl", checked), ("Oclgrind", theirs))
 
 
