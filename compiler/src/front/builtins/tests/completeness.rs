@@ -48,9 +48,11 @@ fn caller(number: usize, name: &str, types: &[String]) -> String {
 
 fn assert_all_defined(language: &str) {
     let mut overloads = declared_overloads(language);
-    // Clang's header samples read-write images at a mip level, though no sampler may read those.
-    overloads.retain(|(_, types)| {
-        !(types.len() > 1 && types[0].contains("__read_write") && types[1] == "sampler_t")
+    // Clang's header gives read-write images mip levels, which the extensions do not.
+    overloads.retain(|(name, types)| {
+        let has_level = types.get(1).is_some_and(|second| second == "sampler_t")
+            || (name.starts_with("write_image") && types.len() == 4);
+        !(has_level && types[0].contains("__read_write"))
     });
     assert!(overloads.len() > 10_000, "only {} overloads were found", overloads.len());
     // A program that calls Intel's functions is parsed again with their declarations.
