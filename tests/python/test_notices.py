@@ -40,4 +40,4 @@ def test_notices_give_each_crate_its_own_holder_and_terms(root: Path, tmp_path: 
     assert "Copyright: The authors of second\nLicense: Expat and Unicode-3.0\n" in debian
     assert "License: Expat\n Permission is granted.\n" in debian
     notices = subprocess.check_output([*script, "debian"], text=True)
-    assert all(it in notices for it in ("First Holder", "Unicode's terms.", "LLVM-exception"))
+    assert all(it in notices for it in ("First Holder", "Unicode's terms.", "LLVM Exceptions"))

@@ -91,6 +91,8 @@ impl Histogram {
         show(Arc::as_ptr(&seat));
         seat.state.store(RUNNING, Release);
         body();
+        // On a busy machine the wait below can be long, and it is no part of the kernel.
+        seat.histogram.store(ptr::null_mut(), Relaxed);
         // A signal that came later could interrupt a system call of the application.
         let mut deadline = None;
         while seat.state.compare_exchange(RUNNING, AWAY, AcqRel, Acquire).is_err() {
@@ -198,7 +200,10 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: 
         match seat.filter(|seat| seat.state.load(Acquire) == SIGNALLED) {
             Some(seat) if (*info).si_code == libc::SI_TKILL => {
                 let address = program_counter(&*context.cast());
-                (*seat.histogram.load(Relaxed)).add(address, seat.weight.swap(0, Relaxed));
+                let weight = seat.weight.swap(0, Relaxed);
+                if let Some(histogram) = seat.histogram.load(Relaxed).as_ref() {
+                    histogram.add(address, weight);
+                }
                 seat.state.store(RUNNING, Release);
             }
             _ if matches!(previous.sa_sigaction, libc::SIG_DFL | libc::SIG_IGN) => {}
