@@ -55,6 +55,13 @@ impl<'f> Builder<'f> {
         self.push(Op::Query(query), &[], ty)
     }
 
+    /// Asks the driver for a `frame::Service`.
+    pub fn call_host(&mut self, service: Value, data: Value) -> Value {
+        let [function, host] =
+            [Query::HostFunction, Query::Host].map(|it| self.query(it, Type::Ptr));
+        self.push(Op::HostCall, &[function, host, service, data], I64)
+    }
+
     pub fn binary(&mut self, op: Binary, left: Value, right: Value) -> Value {
         self.push(op.into(), &[left, right], self.type_of(left))
     }

@@ -103,8 +103,8 @@ pub fn add_units(module: &Module, units: &[Val]) {
 }
 
 pub struct DebugBuilder {
-    raw: LLVMDIBuilderRef,
-    context: LLVMContextRef,
+    pub(super) raw: LLVMDIBuilderRef,
+    pub(super) context: LLVMContextRef,
 }
 
 impl Drop for DebugBuilder {

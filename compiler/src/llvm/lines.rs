@@ -1,43 +1,36 @@
 //! Line tables for code that has no other debug information.
 
-use llvm_sys::core::LLVMGetModuleContext;
 use llvm_sys::debuginfo::*;
-use llvm_sys::prelude::{LLVMContextRef, LLVMDIBuilderRef, LLVMMetadataRef};
+use llvm_sys::prelude::{LLVMDIBuilderRef, LLVMMetadataRef};
 
-use super::debug::{Meta, add_units};
+use super::debug::{DebugBuilder, Meta, add_units};
 use super::*;
 
 /// The one compile unit of a module. It is complete once this is dropped.
 pub struct LineUnit {
-    raw: LLVMDIBuilderRef,
-    context: LLVMContextRef,
+    builder: DebugBuilder,
     file: LLVMMetadataRef,
-}
-
-impl Drop for LineUnit {
-    fn drop(&mut self) {
-        llvm!(LLVMDIBuilderFinalize(self.raw));
-        llvm!(LLVMDisposeDIBuilder(self.raw));
-    }
 }
 
 impl LineUnit {
     pub fn new(module: &Module, main_file: &str) -> Self {
         add_units(module, &[]);
-        let raw = llvm!(LLVMCreateDIBuilder(module.as_mut_ptr()));
+        let builder = DebugBuilder::new(module);
+        let raw = builder.raw;
         let (file, none) = (file(raw, main_file), c"".as_ptr());
         let language = LLVMDWARFSourceLanguage::LLVMDWARFSourceLanguageOpenCL;
         let kind = LLVMDWARFEmissionKind::LLVMDWARFEmissionKindLineTablesOnly;
         llvm!(LLVMDIBuilderCreateCompileUnit(
             raw, language, file, none, 0, 1, none, 0, 0, none, 0, kind, 0, 0, 0, none, 0, none, 0
         ));
-        Self { raw, context: llvm!(LLVMGetModuleContext(module.as_mut_ptr())), file }
+        Self { builder, file }
     }
 
     /// Makes `function` a part of the unit, and returns its scope.
     pub fn add_function(&self, function: Val) -> Meta {
-        let (Self { raw, file, .. }, name) = (self, function.name());
-        let (raw, file, start, none) = (*raw, *file, name.as_ptr().cast(), c"".as_ptr());
+        let name = function.name();
+        let (raw, file, start, none) =
+            (self.builder.raw, self.file, name.as_ptr().cast(), c"".as_ptr());
         let ty = llvm!(LLVMDIBuilderCreateSubroutineType(raw, file, std::ptr::null_mut(), 0, 0));
         let scope = Meta(llvm!(LLVMDIBuilderCreateFunction(
             raw,
@@ -64,14 +57,14 @@ impl LineUnit {
         let scope = match line {
             0 => scope.0,
             _ => llvm!(LLVMDIBuilderCreateLexicalBlockFile(
-                self.raw,
+                self.builder.raw,
                 scope.0,
-                file(self.raw, path),
+                file(self.builder.raw, path),
                 0
             )),
         };
         Meta(llvm!(LLVMDIBuilderCreateDebugLocation(
-            self.context,
+            self.builder.context,
             line,
             0,
             scope,

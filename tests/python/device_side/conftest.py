@@ -36,7 +36,15 @@ def run(ferrocl: Path, tmp_path: Path) -> Run:
 
 
 @pytest.fixture
-def without_compiler(ferrocl: Path, tmp_path: Path) -> dict[str, str]:
-    """The variables for a copy of the driver that finds no compiler and no cache."""
-    driver = shutil.copy(ferrocl.with_name("libferrocl.so"), tmp_path)
-    return {"OCL_ICD_VENDORS": str(driver), "FERROCL_CACHE_DIR": str(tmp_path / "cache")}
+def run_binary(run: Run, ferrocl: Path, tmp_path: Path) -> Run:
+    """Runs cases from a stored binary, on a driver that finds no compiler and no cache."""
+
+    def run_binary(client: str, *cases: str) -> subprocess.CompletedProcess[str]:
+        source, binary = CLIENTS / f"{client}.cl", tmp_path / f"{client}.bin"
+        command = [ferrocl, "compile", source, "--options=-cl-std=CL3.0", "-o", binary]
+        subprocess.run(command, check=True)
+        driver = shutil.copy(ferrocl.with_name("libferrocl.so"), tmp_path)
+        alone = {"OCL_ICD_VENDORS": str(driver), "FERROCL_CACHE_DIR": str(tmp_path / "cache")}
+        return run(client, *cases, TEST_BINARY=str(binary), **alone)
+
+    return run_binary

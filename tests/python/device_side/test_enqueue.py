@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 Run = Callable[..., subprocess.CompletedProcess[str]]
-SOURCE = Path(__file__).parent / "clients/enqueue.cl"
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimized"])
@@ -42,14 +41,8 @@ def test_verify_and_capture_say_that_they_skip_a_launch(run: Run) -> None:
     assert "launch 1 (`tree`) is not captured: it uses device-side queues" in said
 
 
-def test_a_binary_runs_without_a_compiler(
-    run: Run, ferrocl: Path, without_compiler: dict[str, str], tmp_path: Path
-) -> None:
-    binary = tmp_path / "enqueue.bin"
-    subprocess.run(
-        [ferrocl, "compile", SOURCE, "--options=-cl-std=CL3.0", "-o", binary], check=True
-    )
-    run("enqueue", "rows", "tree", "groups", "events", TEST_BINARY=str(binary), **without_compiler)
+def test_a_binary_runs_without_a_compiler(run_binary: Run) -> None:
+    run_binary("enqueue", "rows", "tree", "groups", "events")
 
 
 def test_the_example(root: Path) -> None:

@@ -2,12 +2,10 @@
 
 import subprocess
 from collections.abc import Callable
-from pathlib import Path
 
 import pytest
 
 Run = Callable[..., subprocess.CompletedProcess[str]]
-SOURCE = Path(__file__).parent / "clients/mipmaps.cl"
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimized"])
@@ -25,11 +23,5 @@ def test_capture_says_that_it_skips_a_launch(run: Run) -> None:
     assert "is not captured: argument `image` has mip levels" in said
 
 
-def test_a_binary_runs_without_a_compiler(
-    run: Run, ferrocl: Path, without_compiler: dict[str, str], tmp_path: Path
-) -> None:
-    binary = tmp_path / "mipmaps.bin"
-    subprocess.run(
-        [ferrocl, "compile", SOURCE, "--options=-cl-std=CL3.0", "-o", binary], check=True
-    )
-    run("mipmaps", "writes", "reads", TEST_BINARY=str(binary), **without_compiler)
+def test_a_binary_runs_without_a_compiler(run_binary: Run) -> None:
+    run_binary("mipmaps", "writes", "reads")

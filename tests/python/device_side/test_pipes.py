@@ -33,15 +33,8 @@ def test_verify_and_capture_say_that_they_skip_a_launch(run: Run) -> None:
     assert "launch 1 (`put_ids`) is not captured: argument `out` is a pipe" in said
 
 
-def test_a_binary_runs_without_a_compiler(
-    run: Run, ferrocl: Path, without_compiler: dict[str, str], tmp_path: Path
-) -> None:
-    binary = tmp_path / "pipes.bin"
-    subprocess.run(
-        [ferrocl, "compile", SOURCE, "--options=-cl-std=CL3.0", "-o", binary], check=True
-    )
-    cases = "full_and_empty", "runs", "groups"
-    run("pipes", *cases, TEST_BINARY=str(binary), **without_compiler)
+def test_a_binary_runs_without_a_compiler(run_binary: Run) -> None:
+    run_binary("pipes", "full_and_empty", "runs", "groups")
 
 
 @pytest.mark.parametrize("kernel", ["put_ids", "take", "take_pairs", "work_group_put"])

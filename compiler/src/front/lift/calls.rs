@@ -83,10 +83,10 @@ fn primitive(builder: &mut Builder, name: &str, args: &[Value], ty: Type) -> Opt
         "is_private" => lies_in(builder, args[0], Query::PrivateBlock, Query::PrivateBytes),
         "host_function" => builder.query(Query::HostFunction, ty),
         "host" => builder.query(Query::Host, ty),
-        "host_call" => call_host(builder, args[0], args[1]),
+        "host_call" => builder.call_host(args[0], args[1]),
         "device_request" => {
             let service = builder.constant(I32, Service::Enqueue as u64);
-            call_host(builder, service, args[0])
+            builder.call_host(service, args[0])
         }
         _ => {
             let (op, operands) =
@@ -94,12 +94,6 @@ fn primitive(builder: &mut Builder, name: &str, args: &[Value], ty: Type) -> Opt
             builder.push(Op::SubGroup(op), &args[..operands], ty)
         }
     })
-}
-
-fn call_host(builder: &mut Builder, service: Value, data: Value) -> Value {
-    let [function, host] =
-        [Query::HostFunction, Query::Host].map(|it| builder.query(it, Type::Ptr));
-    builder.push(Op::HostCall, &[function, host, service, data], I64)
 }
 
 /// The operation, and how many of `args` it keeps.

@@ -168,10 +168,8 @@ impl<'a> Messenger<'a> {
     fn send(&self, builder: &mut Builder, topic: Topic) -> Value {
         let topic = builder.constant(I64, topic as u64);
         self.set(builder, offset_of!(Message, topic), topic);
-        let [function, host] =
-            [Query::HostFunction, Query::Host].map(|it| builder.query(it, Type::Ptr));
         let service = builder.constant(I32, Service::Check as u64);
-        builder.push(Op::HostCall, &[function, host, service, self.message], I64)
+        builder.call_host(service, self.message)
     }
 
     fn set(&self, builder: &mut Builder, field: usize, value: Value) {
