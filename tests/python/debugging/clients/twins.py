@@ -83,9 +83,10 @@ def mapped_in_copy() -> None:
 def two_queues() -> None:
     buffer, other = sevens(), cl.CommandQueue(context)
     # Apart, then ordered by the host, and then by an event or by nothing.
-    fill(queue, buffer, 0), fill(other, buffer, 16), other.finish()
+    fill(queue, buffer, 0), fill(other, buffer, 16), other.finish(), queue.finish()
     last = fill(queue, buffer, 16)
-    cl.enqueue_copy(other, fresh(), buffer, byte_count=128, wait_for=[last] if CLEAN else [])
+    # The two share one word, so only the later of them finds the other.
+    cl.enqueue_copy(other, fresh(), buffer, byte_count=68, wait_for=[last] if CLEAN else [])
     queue.finish(), other.finish()
 
 
