@@ -2,7 +2,8 @@
 //!
 //! After the argument block, such code finds an [`Extent`] for each argument, and then a `u64` that
 //! is 1 if the driver wants to hear of loops. The code is run one group at a time. It asks for
-//! [`crate::frame::Service::Check`] with a [`Message`].
+//! [`crate::frame::Service::Check`] with a [`Message`], unless it can settle the matter in the
+//! [`Ledger`].
 //!
 //! Beside each value goes its *origin*: null, or the [`Site`] at which memory that was never written
 //! went into it.
@@ -36,7 +37,53 @@ pub enum Watch {
     Nothing,
 }
 
-/// OpenCL C's `CLK_LOCAL_MEM_FENCE`, in [`Message::fences`].
+/// What one thread's checked code and the driver both keep of a group, so that a barrier or a harmless
+/// access to local memory costs no call.
+///
+/// A *period* lasts from one barrier to the next. An access's *stamp* is its period, from 1, shifted
+/// by [`ITEM_BITS`], plus the work-item's linear id plus 1. With zeros for `now` and `fenced`, no
+/// access looks harmless.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ledger {
+    /// Below the stamps of the present period, and above all earlier ones.
+    pub now: u64,
+    /// The same for the first period since a barrier that ordered local memory.
+    pub fenced: u64,
+    /// Where the [`Cell`] of a word of local memory at address 0 would be.
+    pub cells: u64,
+    /// The same for a byte of each byte of local memory, which is 1 if that was written.
+    pub written: u64,
+    /// The address of an array that has, for each work-item, the [`Site`] at which it waits, or null.
+    pub waiting: u64,
+    /// The flags of the barrier that the group is at.
+    pub fences: u64,
+}
+
+/// The bits of a stamp that tell work-items apart.
+pub const ITEM_BITS: u32 = 16;
+
+/// The accesses to a word of local memory that a later one may race with.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cell<'a> {
+    /// The latest write.
+    pub write: Record<'a>,
+    /// The first read of a period, unless a write came before it.
+    pub read: Record<'a>,
+}
+
+/// An access in a [`Cell`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Record<'a> {
+    /// Zero if there was none.
+    pub stamp: u64,
+    /// Where it was.
+    pub site: Option<&'a Site>,
+}
+
+/// OpenCL C's `CLK_LOCAL_MEM_FENCE`, in [`Ledger::fences`].
 pub const LOCAL_FENCE: u64 = 1;
 /// `CLK_GLOBAL_MEM_FENCE` and `CLK_IMAGE_MEM_FENCE`.
 pub const GLOBAL_FENCES: u64 = 2 | 4;
@@ -112,8 +159,8 @@ pub enum Topic {
     /// Local or global memory is about to be accessed: the same fields, and for a write `origin`, and
     /// `value` if it has up to 8 bytes. The answer is the origin of what is read.
     Access,
-    /// The work-item is about to wait at the barrier `site`, with `fences`.
-    Arrival,
+    /// The work-item has passed a barrier, at which the ledger still has it waiting.
+    Departure,
     /// The work-item begins a round of the loop `site`.
     Iteration,
     /// The pointer `value`, which has `bounds`, is stored at `address`.
@@ -143,7 +190,7 @@ pub struct Message {
     pub value: u64,
     /// The origin of a value.
     pub origin: *const Site,
-    /// The flags of the work-item's fences since its last barrier, and of the one that it is at.
+    /// For the code itself: the flags of the work-item's fences since its last barrier.
     pub fences: u64,
     /// The object of the access, or of the pointer in `value`.
     pub bounds: Bounds,

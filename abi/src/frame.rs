@@ -53,6 +53,8 @@ pub struct Frame {
     pub host_call: HostCall,
     /// The first argument of `host_call`.
     pub host: *const c_void,
+    /// For checked code, the calling thread's ledger. Other code does not read it.
+    pub ledger: *mut crate::check::Ledger,
 }
 
 /// The one way from a kernel back into the driver. Any number of threads call it at once.

@@ -170,6 +170,8 @@ pub enum Query {
     PrivateBytes,
     HostFunction,
     Host,
+    /// The thread's `check::Ledger`.
+    Ledger,
 }
 
 impl Query {

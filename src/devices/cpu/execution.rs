@@ -8,6 +8,7 @@ use std::path::Path;
 use std::ptr;
 use std::sync::Arc;
 
+use ferrocl_abi::check::Ledger;
 use ferrocl_abi::frame::{BLOCK_MARGIN, Entry, Frame, HostCall};
 use ferrocl_abi::protocol::Code;
 
@@ -103,6 +104,7 @@ impl<'a> Executor<'a> {
             private_bytes: code.facts.memory.private_bytes(grid.local).unwrap_or(u64::MAX),
             host_call: call.host_call,
             host: ptr::with_exposed_provenance(call.host),
+            ledger: ptr::null_mut(),
         };
         Ok(Self {
             scratch: Scratch::for_frame(&frame)?,
@@ -131,6 +133,11 @@ impl<'a> Executor<'a> {
     /// Sets the first argument of the call's host function.
     pub fn set_host(&mut self, host: *const c_void) {
         self.frame.host = host;
+    }
+
+    /// Checked code needs one.
+    pub fn set_ledger(&mut self, ledger: *mut Ledger) {
+        self.frame.ledger = ledger;
     }
 
     /// Runs these groups, of which there is at least one.

@@ -2,15 +2,14 @@
 //!
 //! A *round* is every work-item's next barrier. All of one round arrive before any of the next.
 
-use ferrocl_abi::check::Site;
+use ferrocl_abi::check::{Ledger, Site};
 
 use super::races::Touch;
 
 #[derive(Default)]
 pub struct Rounds<'a> {
-    /// Where each work-item waits in this round.
+    /// Where each work-item waits in this round. Checked code writes it.
     waiting: Vec<Option<&'a Site>>,
-    arrived: usize,
 }
 
 pub struct Divergence<'a> {
@@ -21,27 +20,16 @@ pub struct Divergence<'a> {
 }
 
 impl<'a> Rounds<'a> {
-    pub fn begin_group(&mut self, items: usize) {
+    pub fn begin_group(&mut self, items: usize, ledger: &mut Ledger) {
         self.waiting.resize(items, None);
+        ledger.waiting = self.waiting.as_mut_ptr().expose_provenance() as u64;
     }
 
-    /// Whether a work-item that does something must have passed a barrier that is still open.
-    #[inline]
-    pub fn has_passed(&self, item: u32) -> bool {
+    pub fn is_waiting(&self, item: u32) -> bool {
         self.waiting.get(item as usize).is_some_and(Option::is_some)
     }
 
-    pub fn arrive(&mut self, Touch { site, item }: Touch<'a>) {
-        if let Some(place) = self.waiting.get_mut(item as usize) {
-            *place = Some(site);
-            self.arrived += 1;
-        }
-    }
-
     pub fn close(&mut self) -> Option<Divergence<'a>> {
-        if std::mem::take(&mut self.arrived) == 0 {
-            return None;
-        }
         let first = (0..)
             .zip(&self.waiting)
             .find_map(|(item, site)| Some(Touch { site: (*site)?, item }))?;

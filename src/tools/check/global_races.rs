@@ -23,11 +23,12 @@ const LAST_PERIOD: u64 = 1023;
 struct Cell(u64);
 
 impl Cell {
+    const BYTES: u64 = 0xf;
     const ATOMIC: u64 = 1 << 4;
     const HASH: u64 = 0x7f << 5;
 
     fn bytes(self) -> u64 {
-        self.0 & 0xf
+        self.0 & Self::BYTES
     }
 
     fn site(self) -> usize {
@@ -119,16 +120,49 @@ impl Racer {
             || matches!(site.action, Action::Synchronize | Action::OrderedUpdate);
     }
 
+    /// The cell of an access, but for its bytes.
     #[inline(always)]
-    pub fn access(&mut self, accesses: &Accesses, touch: &Touch) -> Option<Rival> {
-        let Touch { site, item, offset, bytes, .. } = *touch;
-        let is_atomic = site.is_volatile || !matches!(site.action, Action::Read | Action::Write);
-        let hash = touch.value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52 & Cell::HASH;
-        let own = (self.group << self.group_bits | u64::from(item)) << 32
+    fn cell_of(&self, &Touch { site, item, value, .. }: &Touch) -> u64 {
+        let hash = value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52 & Cell::HASH;
+        (self.group << self.group_bits | u64::from(item)) << 32
             | self.period << 22
             | ((site.number as usize).min(KNOWN_SITES) as u64) << 12
             | hash
-            | if is_atomic { Cell::ATOMIC } else { 0 };
+    }
+
+    /// Notes a plain read of one word, unless another work-item has written it.
+    #[inline(always)]
+    pub fn read_alone(&self, accesses: &Accesses, touch: &Touch) -> Option<()> {
+        let (own, word) = (Cell(self.cell_of(touch) | Cell::BYTES), touch.offset / WORD);
+        let cells = [accesses.writes.get(word)?, accesses.reads.get(word)?];
+        self.read(cells, own, touch.item).is_none().then_some(())
+    }
+
+    /// Notes a plain write of one word, unless another work-item has used it.
+    #[inline(always)]
+    pub fn write_alone(&mut self, accesses: &Accesses, touch: &Touch) -> Option<()> {
+        let (own, word) = (Cell(self.cell_of(touch) | Cell::BYTES), touch.offset / WORD);
+        let [write, read] = [accesses.writes.get(word)?, accesses.reads.get(word)?];
+        let [written, read] = [write, read].map(|cell| Cell(cell.load(Relaxed)));
+        if self.conflict(written, own).or(self.conflict(read, own)).is_some() {
+            return None;
+        }
+        self.note_write(write, written, own, touch);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn note_write(&mut self, cell: &AtomicU64, earlier: Cell, own: Cell, touch: &Touch) {
+        self.last_write = (cell, touch.item);
+        if !touch.is_silent || earlier.0 != 0 {
+            cell.store(own.0, Relaxed);
+        }
+    }
+
+    pub fn access(&mut self, accesses: &Accesses, touch: &Touch) -> Option<Rival> {
+        let Touch { site, item, offset, bytes, .. } = *touch;
+        let is_atomic = site.is_volatile || !matches!(site.action, Action::Read | Action::Write);
+        let own = self.cell_of(touch) | if is_atomic { Cell::ATOMIC } else { 0 };
         let mut found = None;
         for word in offset / WORD..(offset + bytes).div_ceil(WORD) {
             let [first, end] =
@@ -170,10 +204,7 @@ impl Racer {
         touch: &Touch,
     ) -> Option<(Conflict, Cell)> {
         let (written, read) = (Cell(write.load(Relaxed)), Cell(read.load(Relaxed)));
-        self.last_write = (write, touch.item);
-        if !touch.is_silent || written.0 != 0 {
-            write.store(own.0, Relaxed);
-        }
+        self.note_write(write, written, own, touch);
         let is_plain = own.0 & Cell::ATOMIC == 0;
         let differs = match (is_plain, written.0 & Cell::ATOMIC == 0) {
             (true, true) => (written.0 ^ own.0) & Cell::HASH != 0,

@@ -8,7 +8,7 @@ use ferrocl_abi::frame::Service;
 use rustc_hash::FxHashMap;
 
 use super::objects::Object;
-use super::{OWNED, Reach};
+use super::{OWNED, Reach, ledger};
 use crate::ir::*;
 
 const BOUNDS: [usize; 4] = {
@@ -91,15 +91,24 @@ impl<'a> Messenger<'a> {
         self.set(builder, offset_of!(Message, fences), none);
     }
 
-    pub fn tell_arrival(&mut self, builder: &mut Builder) {
+    pub fn arrive(&mut self, builder: &mut Builder) {
         // Two barriers on one line are still two.
-        self.set_new_site(builder, Action::Barrier);
-        self.send(builder, Topic::Arrival);
+        let site = self.new_site(builder.location, Action::Barrier, false);
+        let site = builder.push(Op::Data(site), &[], Type::Ptr);
+        let field = builder.offset_by(self.message, offset_of!(Message, fences) as u64);
+        let fences = builder.load(OWNED, field, I64);
+        ledger::arrive(builder, site, fences);
         self.clear_fences(builder);
     }
 
+    pub fn tell_departure(&self, builder: &mut Builder) {
+        self.send(builder, Topic::Departure);
+    }
+
     pub fn tell_iteration(&mut self, builder: &mut Builder) {
-        self.set_new_site(builder, Action::Loop);
+        let site = self.new_site(builder.location, Action::Loop, false);
+        let site = builder.push(Op::Data(site), &[], Type::Ptr);
+        self.set(builder, offset_of!(Message, site), site);
         self.send(builder, Topic::Iteration);
     }
 
@@ -175,12 +184,6 @@ impl<'a> Messenger<'a> {
     fn set(&self, builder: &mut Builder, field: usize, value: Value) {
         let address = builder.offset_by(self.message, field as u64);
         builder.store(OWNED, address, value);
-    }
-
-    fn set_new_site(&mut self, builder: &mut Builder, action: Action) {
-        let site = self.new_site(builder.location, action, false);
-        let site = builder.push(Op::Data(site), &[], Type::Ptr);
-        self.set(builder, offset_of!(Message, site), site);
     }
 
     fn set_bounds(&self, builder: &mut Builder, object: Object) {

@@ -6,6 +6,7 @@
 //! whether it was ever written.
 
 pub mod found_pointers;
+mod ledger;
 mod marks;
 mod messages;
 mod objects;
@@ -53,6 +54,7 @@ pub fn instrument(program: &mut Program, signature: &KernelSignature) {
     let mut pass = Pass {
         used,
         marks,
+        keeps_ledger: !signature.uses_sub_groups,
         loop_flag: Query::Argument(signature.argument_bytes + extents as u32),
         objects: Objects::new(kernel, signature, &twinned),
         origins: Origins::new(kernel, &graph, &doubtful),
@@ -98,6 +100,8 @@ struct Pass<'a> {
     marks: FxHashMap<Value, Mark>,
     /// The values that the kernel, as it was, reads anywhere.
     used: FxHashSet<Value>,
+    /// Whether it enters accesses to local memory itself. Lanes would overwrite each other's entries.
+    keeps_ledger: bool,
     /// Nonzero if the driver wants to hear of loops.
     loop_flag: Query,
 }
@@ -113,7 +117,7 @@ impl Pass<'_> {
             Op::Offset { in_bounds: promise, .. } | Op::Binary { no_overflow: promise, .. } => {
                 *promise = false;
             }
-            Op::Barrier => self.messenger.tell_arrival(builder),
+            Op::Barrier => self.messenger.arrive(builder),
             Op::Fence => {
                 let all = builder.constant(I64, LOCAL_FENCE | GLOBAL_FENCES);
                 self.messenger.add_fences(builder, all);
@@ -134,6 +138,10 @@ impl Pass<'_> {
             self.origins.set(value, origin);
         } else {
             self.perform_if(builder, value, &reaches, &tests);
+        }
+        if op == Op::Barrier {
+            let is_first = ledger::is_waiting(builder);
+            only_if(builder, is_first, |it| self.messenger.tell_departure(it));
         }
         if op.is_arithmetic() {
             self.origins.derive(builder, value);
@@ -227,9 +235,7 @@ impl Pass<'_> {
         };
         for &(reach, test) in tests {
             let refused = builder.new_block();
-            let tested = builder.block;
-            builder.require(test, refused);
-            builder.function.blocks[tested].terminator.rare = Some(1);
+            expect(builder, test, refused);
             let allowed = std::mem::replace(&mut builder.block, refused);
             self.messenger.tell_access(builder, Topic::OutOfBounds, reach);
             leave(builder, stand_in, None);
@@ -279,6 +285,13 @@ impl Pass<'_> {
         let is_watched = builder.compare_with(Compare::EQ, flag, 1);
         only_if(builder, is_watched, |builder| self.messenger.tell_iteration(builder));
     }
+}
+
+/// Goes on where `condition` holds, as it nearly always does.
+fn expect(builder: &mut Builder, condition: Value, otherwise: Block) {
+    let tested = builder.block;
+    builder.require(condition, otherwise);
+    builder.function.blocks[tested].terminator.rare = Some(1);
 }
 
 /// Has `body` run only where `condition`, which seldom holds, does.

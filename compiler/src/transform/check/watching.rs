@@ -1,9 +1,9 @@
-//! Emits what an access that is inside its object tells the driver, or notes in a twin.
+//! Emits what an access that is inside its object tells the driver, or notes in a twin or the ledger.
 
 use ferrocl_abi::check::{Action, Topic, Watch};
 
 use super::objects::Place;
-use super::{Pass, Reach, twins};
+use super::{Pass, Reach, expect, ledger, twins};
 use crate::ir::*;
 
 impl Pass<'_> {
@@ -18,33 +18,55 @@ impl Pass<'_> {
         match reach.object.place {
             Place::Elsewhere | Place::Internal => return None,
             Place::Twinned => return self.in_twin(builder, reach, stored),
-            Place::Local => return self.tell(builder, reach, stored),
+            Place::Local => return self.in_ledger(builder, reach, stored),
             Place::Global if !is_plain_read => return self.tell(builder, reach, stored),
             Place::Global | Place::Any => {}
         }
         let (watch, after) = (reach.object.load_watch(builder), builder.new_block());
-        let leave = |builder: &mut Builder, origin: Option<Value>| {
-            let args = vec![origin.unwrap_or_else(|| builder.constant(I64, 0))];
-            builder.terminate(None, vec![Edge { to: after, args }]);
-        };
         if reach.object.place == Place::Any {
             let (has_twin, other) =
                 (builder.compare_with(Compare::EQ, watch, Watch::Twin as u64), builder.new_block());
             builder.require(has_twin, other);
             let origin = self.in_twin(builder, reach, stored);
-            leave(builder, origin);
+            leave(builder, after, origin);
             builder.block = other;
         }
-        let is_wanted = match is_plain_read {
-            true => builder.compare_with(Compare::EQ, watch, Watch::All as u64),
-            false => builder.compare_with(Compare::NE, watch, Watch::Nothing as u64),
-        };
-        let unwanted = builder.new_block();
-        builder.require(is_wanted, unwanted);
+        let (told, unwanted) = (builder.new_block(), builder.new_block());
+        if is_plain_read {
+            let is_unwanted = builder.compare_with(Compare::NE, watch, Watch::All as u64);
+            expect(builder, is_unwanted, told);
+            builder.jump(unwanted);
+        } else {
+            let is_wanted = builder.compare_with(Compare::NE, watch, Watch::Nothing as u64);
+            builder.branch(is_wanted, told, unwanted);
+        }
+        builder.block = told;
         let origin = self.tell(builder, reach, stored);
-        leave(builder, origin);
+        leave(builder, after, origin);
         builder.block = unwanted;
-        leave(builder, None);
+        leave(builder, after, None);
+        builder.block = after;
+        Some(builder.function.add_param(after, I64))
+    }
+
+    fn in_ledger(
+        &mut self,
+        builder: &mut Builder,
+        reach: Reach,
+        stored: Option<Value>,
+    ) -> Option<Value> {
+        let Some(words) = ledger::words_of(builder.function, reach).filter(|_| self.keeps_ledger)
+        else {
+            return self.tell(builder, reach, stored);
+        };
+        let (doubtful, after) = (builder.new_block(), builder.new_block());
+        let site = self.messenger.site(builder, reach.action, reach.is_volatile);
+        let origin = stored.and_then(|value| self.origins.of(value));
+        ledger::enter(builder, (reach, words), site, origin, doubtful);
+        leave(builder, after, None);
+        builder.block = doubtful;
+        let origin = self.tell(builder, reach, stored);
+        leave(builder, after, origin);
         builder.block = after;
         Some(builder.function.add_param(after, I64))
     }
@@ -79,4 +101,9 @@ impl Pass<'_> {
             (self.messenger.site(builder, Action::Read, false), builder.constant(I64, 0));
         Some(builder.select(is_unwritten, site, none))
     }
+}
+
+fn leave(builder: &mut Builder, to: Block, origin: Option<Value>) {
+    let args = vec![origin.unwrap_or_else(|| builder.constant(I64, 0))];
+    builder.terminate(None, vec![Edge { to, args }]);
 }

@@ -163,6 +163,7 @@ impl<'a> Launch<'a> {
             (Query::PrivateBytes, _) => offset_of!(Frame, private_bytes),
             (Query::HostFunction, _) => offset_of!(Frame, host_call),
             (Query::Host, _) => offset_of!(Frame, host),
+            (Query::Ledger, _) => offset_of!(Frame, ledger),
             (
                 Query::GlobalId(_)
                 | Query::LocalId(_)

@@ -37,52 +37,46 @@ struct Heard<'a> {
 const WORD: usize = size_of::<u32>();
 
 impl<'a> Watcher<'a> {
-    /// Answers the message if it is of the commonest kind: a plain access to one aligned word.
+    /// Answers the message if it is of the commonest kind: a plain access to one aligned word of a
+    /// buffer, which races with nothing. What it has noted by the time it gives up may be noted again.
     ///
     /// # Safety
     ///
     /// `message` is as checked code fills it in, and that code is loaded for `'a`.
     #[inline(always)]
-    pub(super) unsafe fn hear_plain_word(
-        &mut self,
-        message: *const Message,
-    ) -> Option<*const Site> {
-        // SAFETY: the fields that are read come with the topic.
+    pub(super) unsafe fn hear_harmless_word(&mut self, message: *const Message) -> Option<()> {
+        let Audience::Check(memory) = self.audience else { return None };
+        // SAFETY: the fields that are read come with the topic, and the word is inside its object.
         unsafe {
             if (*message).topic != Topic::Access || (*message).bytes != WORD as u64 {
                 return None;
             }
-            let site = &*(*message).site;
-            match site.action {
-                Action::Read => self.hear_word::<{ Action::Read as u32 }>(site, message),
-                Action::Write => self.hear_word::<{ Action::Write as u32 }>(site, message),
-                _ => None,
-            }
-        }
-    }
-
-    /// A copy of [`Self::hear_access`] in which the first test has settled most of its branches.
-    ///
-    /// # Safety
-    ///
-    /// `message` is about an access to a word at `site`.
-    #[inline(never)]
-    unsafe fn hear_word<const ACTION: u32>(
-        &mut self,
-        site: &'a Site,
-        message: *const Message,
-    ) -> Option<*const Site> {
-        // SAFETY: the caller vouches for the topic.
-        unsafe {
-            let item = (*message).linear_id as u32;
-            let is_plain = site.action as u32 == ACTION && !site.is_volatile;
-            let is_aligned =
-                ((*message).address as usize | self.scratch.start).is_multiple_of(WORD);
-            if !is_plain || !is_aligned || self.is_survey() || self.rounds.has_passed(item) {
+            let (site, address) = (&*(*message).site, (*message).address as usize);
+            let (addresses, item) = (address..address + WORD, (*message).linear_id as u32);
+            let region = memory.region_of(&addresses)?;
+            let offset = address - region.span.start;
+            if site.is_volatile || region.is_judged || !offset.is_multiple_of(WORD) {
                 return None;
             }
-            let is_unwritten = self.hear_access(Touch { site, item }, WORD, message);
-            Some(if is_unwritten { site } else { std::ptr::null() })
+            let (racer, shadow) = (self.racer.as_mut()?, region.shadow.as_ref()?);
+            let touch = |value, is_silent| {
+                memory.remember(site);
+                global_races::Touch { site, item, offset, bytes: WORD, value, is_silent }
+            };
+            match site.action {
+                Action::Read if shadow.unwritten(addresses.clone()).is_none() => {
+                    let Some(accesses) = region.accesses(false) else { return Some(()) };
+                    racer.read_alone(accesses, &touch(0, false))
+                }
+                Action::Write if region.read_only.is_empty() => {
+                    let value = (*message).value;
+                    let touch = touch(value, bits_at(address, WORD) == Some(value));
+                    racer.write_alone(region.accesses(true)?, &touch)?;
+                    shadow.note_write(addresses, (*message).origin.is_null());
+                    Some(())
+                }
+                _ => None,
+            }
         }
     }
 
@@ -91,7 +85,6 @@ impl<'a> Watcher<'a> {
     /// # Safety
     ///
     /// `message` has the topic `Access`, for so many `bytes`.
-    #[inline(always)]
     pub(super) unsafe fn hear_access(
         &mut self,
         touch: Touch<'a>,
@@ -135,7 +128,6 @@ impl<'a> Watcher<'a> {
             .is_some()
     }
 
-    #[inline(always)]
     fn local_access(&mut self, heard: &Heard<'a>) -> Option<Unwritten> {
         let (offset, bytes) = (heard.addresses.start - self.scratch.start, heard.bytes);
         if let Some((conflict, rival)) =
@@ -148,6 +140,7 @@ impl<'a> Watcher<'a> {
                 self.global_id(rival.item),
             );
         }
+        self.update_ledger();
         let written = self.local_written.get_mut(offset..offset + bytes)?;
         match heard.leaves_written {
             Some(is_written) => written.fill(is_written),
@@ -157,7 +150,6 @@ impl<'a> Watcher<'a> {
         None
     }
 
-    #[inline(always)]
     fn global_access(&mut self, memory: &'a GlobalMemory, heard: &Heard<'a>) -> Option<Unwritten> {
         let (Touch { site, item }, addresses) = (heard.touch, heard.addresses.clone());
         let in_shadow = |shadow: &Shadow| match heard.leaves_written {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ferrocl_abi::check::{
-    Action, Bounds, GLOBAL_FENCES, LOCAL_FENCE, Message, STATED_FENCES, Site, Topic,
+    Action, Bounds, GLOBAL_FENCES, LOCAL_FENCE, Ledger, Message, Site, Topic,
 };
 use ferrocl_abi::frame::Service;
 
@@ -91,8 +91,7 @@ pub struct Watcher<'a> {
     local_written: Vec<bool>,
     racer: Option<Racer>,
     rounds: Rounds<'a>,
-    /// The flags of the barrier that the group is at.
-    fences: u64,
+    ledger: Ledger,
     /// By the number of each site, the memory that it last found unwritten.
     sources: Vec<Option<Source>>,
     /// As `Circumstances::judge` keeps them.
@@ -126,7 +125,9 @@ pub unsafe extern "C" fn checked_host_call(
     // SAFETY: the caller vouches for both. The message is in the work-item's private memory.
     let hear = || unsafe {
         let (watcher, message) = (&mut *host.cast::<Watcher>().cast_mut(), data.cast_mut().cast());
-        watcher.hear_plain_word(message).unwrap_or_else(|| watcher.hear(message))
+        watcher
+            .hear_harmless_word(message)
+            .map_or_else(|| watcher.hear(message), |()| std::ptr::null())
     };
     catch_unwind(AssertUnwindSafe(hear)).map_or(0, |origin| origin.expose_provenance() as i64)
 }
@@ -143,7 +144,7 @@ impl<'a> Watcher<'a> {
             local_written: vec![true; launch.call.local_bytes as usize],
             racer: Racer::new(launch.grid, launch.lock_step()),
             rounds: Rounds::default(),
-            fences: 0,
+            ledger: Ledger::default(),
             sources: Vec::new(),
             ordered_commands: [0; 2],
             pointers: HashMap::new(),
@@ -154,8 +155,9 @@ impl<'a> Watcher<'a> {
     pub fn run_group(&mut self, executor: &mut Executor, number: u64) {
         self.begin_group(number);
         executor.set_host((&raw mut *self).cast());
+        executor.set_ledger(&raw mut self.ledger);
         executor.run(number..number + 1);
-        self.fences = u64::MAX;
+        self.ledger.fences = u64::MAX;
         self.close_round();
         self.pointers.clear();
     }
@@ -179,8 +181,17 @@ impl<'a> Watcher<'a> {
             .fill(self.launch.call.zeroes_local || self.launch.code.facts.follows_pointers);
         (self.origin, self.size) = self.bounds_of(number);
         if self.launch.kernel.signature().observes_groups {
-            self.rounds.begin_group(volume(self.size) as usize);
+            self.rounds.begin_group(volume(self.size) as usize, &mut self.ledger);
         }
+        self.update_ledger();
+    }
+
+    /// A survey hears of every access, so its code may enter none.
+    fn update_ledger(&mut self) {
+        let (start, may_enter) = (self.scratch.start, !self.is_survey());
+        self.local_races.describe(&mut self.ledger, start, may_enter);
+        let written = self.local_written.as_mut_ptr().expose_provenance();
+        self.ledger.written = written.wrapping_sub(start) as u64;
     }
 
     /// The first global id of a group, and its size.
@@ -207,7 +218,6 @@ impl<'a> Watcher<'a> {
                 Topic::Iteration => self.observe(|it| it.reach(touch().site, (*message).global_id)),
                 Topic::Access => {
                     self.observe(|observer| observer.reach(touch().site, (*message).global_id));
-                    self.resume(touch().item);
                     if self.hear_access(touch(), (*message).bytes as usize, message) {
                         return touch().site;
                     }
@@ -216,12 +226,9 @@ impl<'a> Watcher<'a> {
                 Topic::Unwritten => {
                     self.note_unwritten(touch().site, (*message).global_id, &*(*message).origin);
                 }
-                Topic::Arrival => {
-                    self.resume(touch().item);
-                    self.rounds.arrive(touch());
-                    let is_stated = (*message).fences & STATED_FENCES != 0 && !self.is_survey();
-                    self.fences |= if is_stated { (*message).fences } else { u64::MAX };
-                }
+                // Each lane of a sub-group tells of it.
+                Topic::Departure if !self.rounds.is_waiting((*message).linear_id as u32) => {}
+                Topic::Departure => self.close_round(),
                 Topic::OutOfBounds => {
                     let (address, bytes) = ((*message).address, (*message).bytes);
                     self.note_stray(
@@ -245,17 +252,11 @@ impl<'a> Watcher<'a> {
         std::ptr::null()
     }
 
-    #[inline]
-    fn resume(&mut self, item: u32) {
-        if self.rounds.has_passed(item) {
-            self.close_round();
-        }
-    }
-
-    #[inline(never)]
     fn close_round(&mut self) {
-        let fences = std::mem::take(&mut self.fences);
+        let stated = std::mem::take(&mut self.ledger.fences);
+        let fences = if self.is_survey() { u64::MAX } else { stated };
         self.local_races.pass_barrier(fences & LOCAL_FENCE != 0);
+        self.update_ledger();
         self.racer.iter_mut().for_each(|racer| racer.pass_barrier(fences & GLOBAL_FENCES != 0));
         self.observe(|observer| observer.pass_barrier());
         let Some(found) = self.rounds.close() else { return };

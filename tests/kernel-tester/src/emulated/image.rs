@@ -98,6 +98,7 @@ impl Image {
             private_bytes: needs.private_bytes(local_size).context("too much private memory")?,
             // An address in this process: a kernel that prints crashes the launcher.
             host_call: no_host,
+            ledger: std::ptr::null_mut(),
             host: std::ptr::null(),
         };
         // SAFETY: a frame is made of 64-bit words, with no padding.
