@@ -6,10 +6,8 @@
 BUILTIN real exp(real x)
 {
     exp_argument reduced = reduce_by_ln2(x);
-    /* Without FMA, the shorter polynomial's roundings could add up to the whole bound in double. */
-    real r = reduced.rest;
-    real fraction = IS_FLOAT | FERROCL_HAS_FMA ? exp_near_zero(r) : 1 + expm1_near_zero(r);
-    return scale(fraction, reduced.shifted, x, (real)M_LN2);
+    /* The shorter `exp_near_zero` would do for OpenCL, but programs compare with a libm's result. */
+    return scale(1 + expm1_near_zero(reduced.rest), reduced.shifted, x, (real)M_LN2);
 }
 
 BUILTIN real exp2(real x)
