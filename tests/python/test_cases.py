@@ -20,3 +20,12 @@ def test_every_case_in_optimized_code(run_python: Callable[..., str]) -> None:
     paths = [str(case) for case in CASES]
     script = f"import runpy\nfor path in {paths!r}:\n    runpy.run_path(path)\n    print(path)"
     assert run_python(script, FERROCL_TIER="optimized").splitlines() == paths
+
+
+@pytest.mark.parametrize("tier", ["quick", "optimized"])
+def test_a_kernel_that_counts_on_lock_step_gets_it(
+    run_python: Callable[..., str], tier: str
+) -> None:
+    """It is not among the cases, in which `ferrocl check` must find nothing."""
+    path = FOLDER.parent / "racy/leader_reads_without_a_barrier.py"
+    assert run_python(path.read_text() + "print('right')", FERROCL_TIER=tier).strip() == "right"

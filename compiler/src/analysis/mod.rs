@@ -5,6 +5,7 @@ pub mod bundles;
 pub mod divergence;
 pub mod induction;
 pub mod locality;
+pub mod lock_step;
 mod packet;
 pub mod polling;
 pub mod provenance;

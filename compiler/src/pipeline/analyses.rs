@@ -3,7 +3,7 @@
 use super::kernel::Kernel;
 use crate::analysis::induction::counter_step;
 use crate::analysis::provenance::Origins;
-use crate::analysis::{Shape, Stride, arguments, locality, polling};
+use crate::analysis::{Shape, Stride, arguments, locality, lock_step, polling};
 use crate::ir::text::Printer;
 use crate::ir::*;
 use crate::plan::Plan;
@@ -11,7 +11,7 @@ use crate::plan::Plan;
 type Report = fn(&Kernel, &Plan) -> String;
 
 /// Each analysis by its name.
-pub const ALL: [(&str, Report); 10] = [
+pub const ALL: [(&str, Report); 11] = [
     ("graph", |_, plan| on_blocks(plan, graph)),
     ("shapes", |_, plan| on_values(plan, |_, value| shape(plan.shapes[value]))),
     ("divergence", |_, plan| on_blocks(plan, divergence)),
@@ -19,6 +19,7 @@ pub const ALL: [(&str, Report); 10] = [
     ("bundles", |_, plan| on_values(plan, |printer, value| bundle(plan, printer, value))),
     ("locality", |_, plan| on_blocks(plan, streams)),
     ("polling", |kernel, _| format!("may wait: {}\n", polling::may_wait(&kernel.program))),
+    ("lock-step", |_, plan| format!("assumed: {}\n", lock_step::is_assumed(plan.function))),
     ("worth-fixing", |kernel, plan| {
         format!(
             "{:?}\n",

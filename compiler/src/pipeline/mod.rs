@@ -13,6 +13,7 @@ mod tiers;
 
 use ferrocl_abi::protocol::{Code, GenerateRequest, Listings, Remark, RemarkKind, Tier};
 
+use crate::analysis::lock_step;
 use crate::back::{Object, cranelift, lld};
 use crate::front::{self, denormals, lift};
 use crate::ir::{Location, SourceLine};
@@ -26,6 +27,11 @@ use tiers::Passes;
 
 /// Makes the machine code that `request` asks for.
 pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
+    generate_with(request, None)
+}
+
+/// `passes` take the place of those that the request would get.
+fn generate_with(request: &GenerateRequest, passes: Option<&Passes>) -> Result<Code, Failure> {
     let (context, mut runner) = (Context::create(), Runner::new(request)?);
     let mut listings = Listings::default();
 
@@ -33,7 +39,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         Ok(Source::new(front::load_kernel(&context, &request.ir, &request.kernel.name)?, request))
     };
     let mut source = runner.step("load", load)?;
-    let passes = select(request, &source);
+    let passes = passes.unwrap_or_else(|| select(request, &source));
     runner.run(passes.source, &mut source)?;
     if request.listings {
         listings.scalar_ir = source.module.to_string();
@@ -46,6 +52,9 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
         Ok(Kernel::new(program, debug, request, passes.tier))
     })?;
     drop(source);
+    if passes.tier == Tier::Quick && lock_step::is_assumed(&kernel.program.kernel) {
+        return generate_with(request, Some(&tiers::OPTIMIZED));
+    }
     runner.run(passes.kernel, &mut kernel)?;
 
     let object = match quick_object(&mut runner, &kernel, &mut listings)? {

@@ -8,7 +8,7 @@ use super::groups::{Groups, MOST_COLUMNS};
 use super::packs::Packs;
 use super::{Plan, View};
 use crate::analysis::locality::{reuses_across_rows, streams_by_itself};
-use crate::analysis::{Packet, Scope, Shapes};
+use crate::analysis::{Packet, Scope, Shapes, lock_step};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::transform::private::interleaved;
@@ -24,6 +24,9 @@ const MARGIN: f64 = 0.98;
 const TRANSPOSITION_MARGIN: f64 = 0.7;
 /// Work-items in a row of a tile that is to reuse cache lines.
 const NARROW_TILE: u32 = 32;
+
+/// The work-items that run in lock step where a kernel counts on that, on any CPU.
+const LOCK_STEP_LANES: u32 = 16;
 
 /// How a kernel's work-items are to run.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +82,9 @@ pub fn choose(
     match request.settings.width.map(|lanes| 1 << lanes.clamp(1, 4 * MOST_COLUMNS).ilog2()) {
         Some(1) => return Choice::scalar("a width of 1 was asked for"),
         Some(lanes) => return Choice::of(groups.forced(lanes, native)),
+        None if lock_step::is_assumed(kernel) => {
+            return Choice::of(groups.sub_group(LOCK_STEP_LANES));
+        }
         None => {}
     }
     let data = Shapes::of(kernel, graph, Scope::Packet(groups.forced(native, native)));
