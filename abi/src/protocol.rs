@@ -189,6 +189,8 @@ pub struct Code {
     pub tier: Tier,
     /// Work-items in a packet.
     pub width: u32,
+    /// Other widths that may be faster, where the cost model cannot know. The likelier comes first.
+    pub rivals: Vec<u32>,
     /// How the code would have a range cut.
     pub tiling: Tiling,
     /// The private memory and the stack that it needs.
@@ -197,6 +199,8 @@ pub struct Code {
     pub item_cost: u64,
     /// Whether `item_cost` rests on such a guess.
     pub has_loops: bool,
+    /// For quick code, the instructions of one work-item, as a sum.
+    pub work: Vec<WorkTerm>,
     /// The scalar arguments that are worth a [`Specialization::fixed`], such as loop bounds.
     pub worth_fixing: Vec<u32>,
     /// Whether it may use a pointer that is not derived from an argument or a variable, such as one
@@ -206,6 +210,24 @@ pub struct Code {
     pub flushes_denormals: bool,
     /// Present if the request asked for them.
     pub listings: Option<Listings>,
+}
+
+/// Instructions that run in each trip of some nested loops.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorkTerm {
+    /// How many.
+    pub instructions: u64,
+    /// The loops.
+    pub bounds: Vec<LoopBound>,
+}
+
+/// A loop that counts up to about the value of an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LoopBound {
+    /// The argument's index.
+    pub argument: u32,
+    /// What each trip adds, which is not zero.
+    pub step: u64,
 }
 
 /// How best to cut the range of a kernel that does not observe its groups. Any cut is right.

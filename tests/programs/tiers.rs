@@ -115,3 +115,36 @@ fn a_launch_that_is_planned_again_after_its_first_work_item_runs_each_once() {
     cl.launch(&cl.kernel(source, ""), &[&data, &cl.buffer(&[rounds])], &[67, 61], None);
     assert!((0..67 * 61).map(|id| mixed(id, rounds)).eq(cl.read(&data)));
 }
+
+#[test]
+fn a_loop_on_data_tries_other_widths_and_the_verdict_is_remembered() {
+    let Some(step) = step() else {
+        let (children, optimized) = (Rerun::new(), [("FERROCL_TIER", "optimized")]);
+        let first = loads(&children, "until decided", &optimized);
+        let tried_scalar =
+            |log: &[String]| log.iter().any(|it| it.starts_with("Measured width 1 "));
+        assert!(tried_scalar(&first), "{first:?}");
+        assert!(!tried_scalar(&loads(&children, "again", &optimized)));
+        return;
+    };
+    let source = "kernel void k(global uint *out, global const uint *next) {
+        uint steps = 0;
+        for (uint at = get_global_id(0); at % 512; at = next[at]) steps++;
+        out[get_global_id(0)] += steps;
+    }";
+    const ITEMS: u32 = 1 << 15;
+    let after = |at: u32| (at * 5 + 1) % ITEMS;
+    let steps =
+        |id| std::iter::successors(Some(id), |&at| Some(after(at))).position(|it| it % 512 == 0);
+    let expected: Vec<u32> = (0..ITEMS).map(|id| steps(id).unwrap() as u32).collect();
+    let cl = Session::new();
+    let (kernel, next) = (cl.kernel(source, ""), cl.buffer(&Vec::from_iter((0..ITEMS).map(after))));
+    let mut launches_with_rival = 0;
+    repeat_until(|| {
+        let out = cl.buffer(&[0_u32; ITEMS as usize]);
+        cl.launch(&kernel, &[&out, &next], &[ITEMS as usize], None);
+        assert!(cl.read(&out) == expected);
+        launches_with_rival += usize::from(mapped_objects() > 1 || step == "again");
+        launches_with_rival == 60
+    });
+}

@@ -108,6 +108,7 @@ impl Entry {
                 object: self.object,
                 tier: Tier::Optimized,
                 width: self.width,
+                rivals: Vec::new(),
                 tiling: Tiling { transposed: self.transposed, narrow: self.narrow },
                 memory: MemoryNeeds {
                     private_fixed: self.private_fixed,
@@ -116,6 +117,7 @@ impl Entry {
                 },
                 item_cost: self.item_cost,
                 has_loops: self.has_loops,
+                work: Vec::new(),
                 worth_fixing: self.worth_fixing,
                 follows_pointers: true,
                 flushes_denormals: self.flushes_denormals,

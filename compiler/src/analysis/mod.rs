@@ -11,6 +11,7 @@ pub mod polling;
 pub mod provenance;
 pub mod sets;
 mod shapes;
+pub mod work;
 
 pub use packet::{Order, Packet};
 pub use shapes::{Scope, Shape, Shapes, Stride};

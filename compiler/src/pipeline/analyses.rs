@@ -3,7 +3,7 @@
 use super::kernel::Kernel;
 use crate::analysis::induction::counter_step;
 use crate::analysis::provenance::Origins;
-use crate::analysis::{Shape, Stride, arguments, locality, lock_step, polling};
+use crate::analysis::{Shape, Stride, arguments, locality, lock_step, polling, work};
 use crate::ir::text::Printer;
 use crate::ir::*;
 use crate::plan::Plan;
@@ -11,7 +11,7 @@ use crate::plan::Plan;
 type Report = fn(&Kernel, &Plan) -> String;
 
 /// Each analysis by its name.
-pub const ALL: [(&str, Report); 11] = [
+pub const ALL: [(&str, Report); 12] = [
     ("graph", |_, plan| on_blocks(plan, graph)),
     ("shapes", |_, plan| on_values(plan, |_, value| shape(plan.shapes[value]))),
     ("divergence", |_, plan| on_blocks(plan, divergence)),
@@ -25,6 +25,10 @@ pub const ALL: [(&str, Report); 11] = [
             "{:?}\n",
             arguments::worth_fixing(plan.function, plan.graph, &kernel.request.kernel)
         )
+    }),
+    ("work", |kernel, _| {
+        let terms = work::terms(&kernel.program, &kernel.request.kernel);
+        terms.iter().map(|term| format!("{term:?}\n")).collect()
     }),
     ("plan", |kernel, plan| plan.listing(&kernel.program)),
     ("choice", |kernel, _| format!("{:?}\n", kernel.choice)),

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use ferrocl_abi::protocol::{Code, GenerateRequest, Listings, MemoryNeeds, Tier};
+use ferrocl_abi::protocol::{Code, GenerateRequest, Listings, MemoryNeeds, Tier, WorkTerm};
 
 use super::runner::{Form, Pass};
 use crate::Failure;
-use crate::analysis::{Scope, Shapes, arguments, polling};
+use crate::analysis::{Scope, Shapes, arguments, polling, work};
 use crate::back::Object;
 use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
@@ -40,6 +40,7 @@ struct Summary {
     memory: MemoryNeeds,
     item_cost: u64,
     has_loops: bool,
+    work: Vec<WorkTerm>,
     worth_fixing: Vec<u32>,
     follows_pointers: bool,
 }
@@ -84,15 +85,18 @@ impl<'a> Kernel<'a> {
         flushes_denormals: bool,
         listings: Option<Listings>,
     ) -> Code {
-        let Summary { memory, item_cost, has_loops, worth_fixing, follows_pointers } = self.summary;
+        let Summary { memory, item_cost, has_loops, work, worth_fixing, follows_pointers } =
+            self.summary;
         Code {
             object: object.bytes.into(),
             tier: self.tier,
             width: self.choice.packet.lanes(),
+            rivals: self.choice.rivals.into_iter().flatten().collect(),
             tiling: self.choice.tiling,
             memory: MemoryNeeds { stack: object.stack, ..memory },
             item_cost,
             has_loops,
+            work,
             worth_fixing,
             follows_pointers,
             flushes_denormals,
@@ -226,6 +230,9 @@ pub const SUMMARIZE: KernelPass = Pass::required("summarize", |kernel| {
     let graph = Graph::of(function);
     summary.item_cost = choice::scalar_cycles(function, &graph, &kernel.cpu) as u64;
     summary.worth_fixing = arguments::worth_fixing(function, &graph, &kernel.request.kernel);
+    if kernel.tier == Tier::Quick {
+        summary.work = work::terms(&kernel.program, &kernel.request.kernel);
+    }
     summary.has_loops = graph.has_loops()
         || kernel.program.callees.values().any(|callee| Graph::of(callee).has_loops());
     Ok(())

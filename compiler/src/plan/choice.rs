@@ -2,7 +2,7 @@
 
 use ferrocl_abi::protocol::{GenerateRequest, Tiling};
 
-use super::cost::{Estimate, estimate};
+use super::cost::{Estimate, estimate, has_loop_on_data};
 use super::cpu::CpuModel;
 use super::groups::{Groups, MOST_COLUMNS};
 use super::packs::Packs;
@@ -22,6 +22,10 @@ const SIZE_PER_DOUBLING: f64 = 2000.0;
 const MARGIN: f64 = 0.98;
 /// The same for lanes to leave dimension 0.
 const TRANSPOSITION_MARGIN: f64 = 0.7;
+/// The factor by which the estimate for a loop on data may be off.
+const MOST_MISJUDGED: f64 = 3.0;
+/// Any other rival must be estimated at less than this share of the cycles.
+const LEAST_RIVAL_GAIN: f64 = 0.9;
 /// Work-items in a row of a tile that is to reuse cache lines.
 const NARROW_TILE: u32 = 32;
 
@@ -37,6 +41,8 @@ pub struct Choice {
     pub scalar_reason: Option<&'static str>,
     /// Whether the kernel's own loops are to be vectorized in place of its work-items.
     pub vectorize_loops: bool,
+    /// A narrower and a wider packet that only a run can judge, by their lanes.
+    pub rivals: [Option<u32>; 2],
 }
 
 impl Choice {
@@ -45,7 +51,13 @@ impl Choice {
     }
 
     pub fn of(packet: Packet) -> Self {
-        Self { packet, tiling: Tiling::default(), scalar_reason: None, vectorize_loops: false }
+        Self {
+            packet,
+            tiling: Tiling::default(),
+            scalar_reason: None,
+            vectorize_loops: false,
+            rivals: [None; 2],
+        }
     }
 }
 
@@ -98,7 +110,8 @@ pub fn choose(
     groups = transposed.unwrap_or(groups);
     let streams =
         |&block: &Block| graph.is_header(block) && streams_by_itself(kernel, graph, block);
-    let choice = match chooser.cheapest(&groups) {
+    let cheapest = chooser.cheapest(&groups);
+    let choice = match cheapest {
         Packet::SCALAR if graph.order.iter().any(streams) => Choice {
             vectorize_loops: true,
             ..Choice::scalar("each work-item has a run of memory, so its loop is vectorized")
@@ -114,7 +127,9 @@ pub fn choose(
         && reuses_across_rows(kernel, graph, Packet { rows: 2, ..groups.row(native, 1) });
     let narrow = is_narrow.then(|| choice.packet.columns().max(NARROW_TILE));
     let transposed = is_transposed && choice.scalar_reason.is_none();
-    Choice { tiling: Tiling { transposed, narrow }, ..choice }
+    let is_plain = !is_transposed && !choice.vectorize_loops;
+    let rivals = if is_plain { chooser.rivals(&groups, cheapest) } else { [None; 2] };
+    Choice { tiling: Tiling { transposed, narrow }, rivals, ..choice }
 }
 
 struct Chooser<'a> {
@@ -126,11 +141,14 @@ struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
+    fn estimate(&self, packet: Packet) -> Estimate {
+        let laid_out = interleaved(self.kernel, packet.lanes());
+        estimate(&Plan::new(&laid_out, self.graph, packet, self.cpu), &self.data)
+    }
+
     /// The cycles for each work-item, or infinity if the code would be too large.
     fn price(&self, groups: &Groups, packet: Packet) -> f64 {
-        let laid_out = interleaved(self.kernel, packet.lanes());
-        let Estimate { cycles, size } =
-            estimate(&Plan::new(&laid_out, self.graph, packet, self.cpu), &self.data);
+        let Estimate { cycles, size } = self.estimate(packet);
         // The share of the code that a packet of one register would do without.
         let excess = 1.0 - f64::from(self.cpu.native_width()) / f64::from(packet.lanes());
         if excess > 0.0 && size > SIZE_BUDGET {
@@ -155,6 +173,22 @@ impl Chooser<'_> {
             }
         }
         best.0
+    }
+
+    /// Where data ends a loop, the model knows neither how many lanes idle nor how long gathers wait.
+    /// A packet that it passed over for its size alone is worth compiling for a kernel that runs long.
+    fn rivals(&self, groups: &Groups, chosen: Packet) -> [Option<u32>; 2] {
+        let (native, items) = (self.cpu.native_width(), groups.size.iter().product::<u32>());
+        let cycles = |packet| self.estimate(packet).cycles * groups.packets_per_item(packet);
+        let wider = native.max(2 * chosen.lanes());
+        let wider = (wider <= items.min(MOST_COLUMNS)).then(|| groups.forced(wider, native));
+        let (narrower, tolerance) = match has_loop_on_data(self.kernel, self.graph, &self.data) {
+            true => ((chosen != Packet::SCALAR).then_some(Packet::SCALAR), MOST_MISJUDGED),
+            false if self.graph.has_loops() && chosen.lanes() == native => (None, LEAST_RIVAL_GAIN),
+            false => return [None; 2],
+        };
+        let bound = tolerance * cycles(chosen);
+        [narrower, wider].map(|rival| Some(rival.filter(|&it| cycles(it) < bound)?.lanes()))
     }
 
     /// The lanes in a strip that are worth trying.

@@ -201,6 +201,7 @@ fn command_buffers(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> 
     Some(match name {
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => reply.value::<cl_bitfield>(
             CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR
                 | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
                 | CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR,
         ),

@@ -12,7 +12,11 @@ impl Choice {
     /// Why a launch that ends now has the code that it has, and what it would rather have.
     pub fn explain(&self) -> String {
         match &self.better {
-            Some(better) if better.code().is_some() => origin(better),
+            Some(better) if better.proven_code().is_some() => origin(better),
+            Some(rival) if rival.code().is_some() => {
+                let state = if rival.is_contending() { "is being tried" } else { "was no faster" };
+                format!("{}; {} {state}", origin(&self.current), kind(rival))
+            }
             Some(better) => format!("{}; {}", origin(&self.current), prospect(better)),
             None => origin(&self.current),
         }
@@ -40,6 +44,10 @@ fn origin(version: &Version) -> String {
         Some(Source::Cache) | None => "from the cache".into(),
         Some(Source::Compiler(cause)) => format!("compiled {}", reason(cause)),
     };
+    let origin = match version.rival_width() {
+        Some(_) => format!("{origin}, at the width that measured faster"),
+        None => origin,
+    };
     if version.is_steady() { format!("with fixed arguments, {origin}") } else { origin }
 }
 
@@ -62,9 +70,10 @@ fn prospect(better: &Version) -> String {
 }
 
 fn kind(version: &Version) -> String {
-    match version.is_steady() {
-        true => "code with fixed arguments".into(),
-        false => format!("{:?} code", version.tier()).to_lowercase(),
+    match version.rival_width() {
+        _ if version.is_steady() => "code with fixed arguments".into(),
+        Some(width) => format!("code of width {width}"),
+        None => format!("{:?} code", version.tier()).to_lowercase(),
     }
 }
 

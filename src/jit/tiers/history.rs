@@ -24,6 +24,8 @@ pub struct Record {
     pub assumptions: Specialization,
     /// Whether it has the values of scalar arguments, which the next run may not share.
     pub is_steady: bool,
+    /// The width, if it is not the compiler's choice.
+    pub width: Option<u32>,
     /// The busy nanoseconds that launches of all processes have spent without it.
     pub missed: u64,
     pub progress: Progress,
@@ -37,6 +39,10 @@ pub enum Progress {
     Due,
     /// It is in the cache, unless it was evicted.
     Made,
+    /// It is a rival that has proved faster.
+    Won,
+    /// It is a rival that has not.
+    Lost,
     /// The compiler failed on it.
     Failed,
 }
@@ -65,15 +71,24 @@ impl History {
         history
     }
 
-    /// The records of one kernel.
+    /// The records of one kernel, at the widths that the compiler chose.
     pub fn of_kernel(&self, kernel: &str) -> Vec<Record> {
-        lock(&self.records).iter().filter(|record| record.kernel == kernel).cloned().collect()
+        lock(&self.records)
+            .iter()
+            .filter(|it| it.kernel == kernel && it.width.is_none())
+            .cloned()
+            .collect()
     }
 
     /// How long one version has been missed, and how far it got.
-    pub fn recall(&self, kernel: &str, assumptions: &Specialization) -> Option<(u64, Progress)> {
+    pub fn recall(
+        &self,
+        kernel: &str,
+        assumptions: &Specialization,
+        width: Option<u32>,
+    ) -> Option<(u64, Progress)> {
         let records = lock(&self.records);
-        let record = records.iter().find(|record| record.is_of(kernel, assumptions))?;
+        let record = records.iter().find(|record| record.is_of(kernel, assumptions, width))?;
         Some((record.missed, record.progress))
     }
 
@@ -101,13 +116,15 @@ impl History {
 }
 
 impl Record {
-    fn is_of(&self, kernel: &str, assumptions: &Specialization) -> bool {
-        self.kernel == kernel && self.assumptions == *assumptions
+    fn is_of(&self, kernel: &str, assumptions: &Specialization, width: Option<u32>) -> bool {
+        self.kernel == kernel && self.assumptions == *assumptions && self.width == width
     }
 }
 
 fn merge(records: &mut Vec<Record>, new: Record) {
-    if let Some(old) = records.iter_mut().find(|old| old.is_of(&new.kernel, &new.assumptions)) {
+    if let Some(old) =
+        records.iter_mut().find(|old| old.is_of(&new.kernel, &new.assumptions, new.width))
+    {
         old.missed = old.missed.max(new.missed);
         old.progress = old.progress.max(new.progress);
         return;

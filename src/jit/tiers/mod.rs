@@ -3,17 +3,20 @@
 //! A kernel starts on *quick* code, which assumes nothing. Each kind of launch also has an
 //! *optimized* version, which assumes all that is true of it. That is compiled in the background:
 //! early if a core is idle, and otherwise once launches have spent enough time without it. The same
-//! rule then leads on to a *steady* version, with the arguments fixed that stay the same.
+//! rule then leads on to a *steady* version, with the arguments fixed that stay the same. Where the
+//! compiler is unsure of the packet, it leads to *rival* versions first.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `version` | one kind of code of one kernel, and how much launches have missed it |
 //! | `policy` | when a version is worth compiling, and worth waiting for |
+//! | `contest` | whether a rival is faster |
 //! | `early` | orders from before the first launch |
 //! | `history` | what earlier processes wanted |
 //! | `scheduler` | which orders are compiled when |
 //! | `explain` | all of this in words, for a trace |
 
+mod contest;
 mod early;
 mod explain;
 mod history;
@@ -33,7 +36,7 @@ pub use self::explain::pending;
 pub use self::history::History;
 use self::history::Progress;
 pub use self::policy::CYCLES_PER_NANOSECOND;
-use self::policy::SHORTEST_STEADY_LAUNCH;
+use self::policy::{SHORTEST_CONTEST, SHORTEST_STEADY_LAUNCH};
 pub use self::version::{Recipe, Version};
 use super::toolchain::{BuildFailure, Ir, Toolchain};
 use crate::config::{CONFIG, Specialize};
@@ -52,7 +55,8 @@ const STEADY_CANDIDATES: usize = 4;
 /// The code that a launch starts on, and the code that it would rather have.
 pub struct Choice {
     current: Arc<Version>,
-    /// A version with no code yet that would serve better. The launch tells it of its time.
+    /// A version with no code yet that would serve better, or a rival that may. The launch tells it
+    /// of its time.
     pub better: Option<Arc<Version>>,
 }
 
@@ -77,7 +81,19 @@ impl Choice {
     /// The code of [`Self::better`], if it has arrived since.
     #[inline]
     pub fn better_code(&self) -> Option<&LoadedCode> {
-        self.better.as_ref()?.code()
+        self.better.as_ref()?.proven_code()
+    }
+
+    /// [`Self::better`] and its code, if the launch is to try that beside its own.
+    #[inline]
+    pub fn rival(&self) -> Option<(&Version, &LoadedCode)> {
+        let rival = self.better.as_deref().filter(|better| better.is_contending())?;
+        Some((rival, rival.code()?))
+    }
+
+    /// As [`Self::wait_if_worth_it`], before a launch that would be `busy` for so long.
+    pub fn wait_before_launch(&self, threads: u64, busy: u64) {
+        self.wait_if_worth_it(threads, policy::before_launch(busy / threads));
     }
 
     /// Sleeps until better code arrives, if that is likely to be sooner done than running on. The
@@ -104,6 +120,7 @@ struct Versions {
     /// From the program's binary, until the first launch loads it.
     shipped: Vec<MachineCode>,
     optimized: Vec<Arc<Version>>,
+    rivals: Vec<Arc<Version>>,
     /// The most recently wanted last.
     steady: Vec<Arc<Version>>,
     was_launched: bool,
@@ -144,9 +161,8 @@ impl Tiers {
     /// launch has been timed.
     pub fn estimate_nanoseconds(&self, code: &LoadedCode, items: u64, arguments: &[u8]) -> u64 {
         self.predict_nanoseconds(items).unwrap_or_else(|| {
-            let indices = code.facts.worth_fixing.iter().filter(|_| code.facts.has_loops);
-            let bounds = indices.filter_map(|&index| self.scalar_bits(index, arguments));
-            policy::untimed_launch(items, code.facts.item_cost, bounds)
+            let value_of = |index| self.scalar_bits(index, arguments);
+            policy::untimed_launch(items, &code.facts.work, value_of)
         })
     }
 
@@ -213,10 +229,45 @@ impl Tiers {
             }
             return Ok(choice);
         }
-        Ok(match self.steady(&wanted, items, arguments) {
+        let (champion, rival) = self.contest(wanted, items);
+        Ok(match self.steady(&champion, items, arguments) {
             Some(steady) if steady.code().is_some() => Choice::new(steady, None),
-            better => Choice::new(wanted, better),
+            steady => Choice::new(champion, rival.or(steady)),
         })
+    }
+
+    /// Returns the fastest so far of `optimized` and its rivals, and the one to try or load next.
+    fn contest(&self, optimized: Arc<Version>, items: u64) -> (Arc<Version>, Option<Arc<Version>>) {
+        let mut champion = Arc::clone(&optimized);
+        for &width in optimized.code().map_or(&[][..], |code| &code.facts.rivals) {
+            let rival = self.rival(optimized.assumptions(), width);
+            if rival.proven_code().is_some() {
+                champion = rival;
+            } else if rival.is_contending() {
+                let is_long =
+                    self.predict_nanoseconds(items).is_none_or(|it| it >= SHORTEST_CONTEST);
+                return (champion, is_long.then_some(rival));
+            } else if rival.has_won() && rival.is_pending() {
+                return (champion, Some(rival));
+            }
+        }
+        (champion, None)
+    }
+
+    fn rival(&self, facts: &Specialization, width: u32) -> Arc<Version> {
+        let mut versions = lock(&self.versions);
+        let is_it =
+            |it: &&Arc<Version>| it.rival_width() == Some(width) && it.assumptions() == facts;
+        if let Some(known) = versions.rivals.iter().find(is_it) {
+            return Arc::clone(known);
+        }
+        let (rival, progress) = Version::recall(&self.recipe, facts.clone(), false, Some(width));
+        versions.rivals.push(Arc::clone(&rival));
+        drop(versions);
+        if matches!(progress, Some(Progress::Due | Progress::Made | Progress::Won)) {
+            rival.look_in_cache();
+        }
+        rival
     }
 
     /// Chooses for a launch whose own version, `wanted`, has no code yet.
@@ -305,7 +356,7 @@ impl Tiers {
         if let Some(version) = find(&loosened) {
             return (version, false);
         }
-        let (version, _) = Version::recall(&self.recipe, loosened, false);
+        let (version, _) = Version::recall(&self.recipe, loosened, false, None);
         known.push(Arc::clone(&version));
         (version, true)
     }
@@ -324,14 +375,16 @@ impl Tiers {
         let steady = &mut versions.steady;
         let is_candidate = |version: &Arc<Version>| version.is_pending() && !version.is_hot();
         let candidates = steady.iter().filter(|version| is_candidate(version)).count();
-        let (version, progress) = match steady.iter().position(|it| *it.assumptions() == facts) {
+        let width = optimized.rival_width();
+        let is_it = |it: &Arc<Version>| *it.assumptions() == facts && it.rival_width() == width;
+        let (version, progress) = match steady.iter().position(is_it) {
             Some(index) => (steady.remove(index), None),
             None if steady.len() - candidates >= MOST_STEADY_VERSIONS => return None,
             None => {
                 if candidates >= STEADY_CANDIDATES {
                     steady.remove(steady.iter().position(is_candidate)?);
                 }
-                Version::recall(&self.recipe, facts, true)
+                Version::recall(&self.recipe, facts, true, width)
             }
         };
         steady.push(Arc::clone(&version));

@@ -3,6 +3,8 @@
 //! Times are in nanoseconds. *Busy* time is summed over the threads of a launch; any other time is
 //! that of a clock on the wall.
 
+use ferrocl_abi::protocol::{LoopBound, WorkTerm};
+
 pub const MILLISECOND: u64 = 1_000_000;
 
 /// The busy time on quick code, or on code for other groups, that earns a kernel its own code.
@@ -11,6 +13,10 @@ const PATIENCE: u64 = 4 * MILLISECOND;
 /// and not before it has run [`RUNS_PER_COMPILE`] times as long as it took to compile.
 const PATIENCE_WHEN_CLOSE: u64 = 40 * MILLISECOND;
 const RUNS_PER_COMPILE: u64 = 4;
+/// Scalar code is made about so many times as fast as vector code.
+pub const SCALAR_COMPILES: u64 = 4;
+/// A shorter launch has no time for a bout between two packets.
+pub const SHORTEST_CONTEST: u64 = MILLISECOND;
 /// The first launch may well be the only one, so it gets this many times the patience.
 pub const FIRST_LAUNCH_FACTOR: u64 = 6;
 /// A launch counts for at least this much, since a kernel that is launched often will be again.
@@ -33,10 +39,14 @@ const OPTIMIZING_FIXED: u64 = 40 * MILLISECOND;
 const OPTIMIZING_PER_BYTE: u64 = 60_000;
 const EMPTY_OBJECT_BYTES: u64 = 2400;
 
-/// A larger bound is taken for the size of a range that the work-items share, as in a grid-stride loop.
+/// A loop's bound that is larger than this is taken for a size that the work-items share.
 const MOST_TRIPS: u64 = 1 << 16;
-const LEAST_CYCLES_PER_TRIP: u64 = 6;
+/// Quick code runs about this many of the compiler's instructions in a nanosecond.
+const INSTRUCTIONS_PER_NANOSECOND: u64 = 3;
 
+/// A launch that has not begun counts this many times more: the compiler would slow it, and most
+/// kernels are launched again.
+const FIRST_BET_FACTOR: u64 = 2;
 /// A kernel that is launched again and again is expected to go on for this many times as long.
 const REPEAT_FACTOR: u64 = 16;
 /// That expectation holds launches up by no more than this.
@@ -56,13 +66,23 @@ pub fn optimizing_time(quick_bytes: u64, quick_time: u64) -> u64 {
     bound.min(quick_time.saturating_mul(OPTIMIZING_FACTOR))
 }
 
-/// About how long a launch that has never been timed is busy. `item_cost` is the compiler's count of
-/// cycles, which assumes short loops, and `bounds` are the values of the arguments that bound loops.
-pub fn untimed_launch(items: u64, item_cost: u64, bounds: impl Iterator<Item = u64>) -> u64 {
-    let time = |cycles: u64| items.saturating_mul(cycles) / CYCLES_PER_NANOSECOND;
-    let trips = bounds.filter(|&bound| bound <= MOST_TRIPS).max().unwrap_or(0);
-    // The bound need not be a count of trips, so it is trusted no further than any other bet.
-    time(item_cost).max(time(trips * LEAST_CYCLES_PER_TRIP).min(2 * LONGEST_BET))
+/// About how long a launch on quick code is busy, if none has been timed. `value_of` gives an argument.
+pub fn untimed_launch(items: u64, work: &[WorkTerm], value_of: impl Fn(u32) -> Option<u64>) -> u64 {
+    let trips = |bound: &LoopBound| {
+        let trips = value_of(bound.argument).map(|value| value.div_ceil(bound.step));
+        trips.filter(|&trips| trips <= MOST_TRIPS).unwrap_or(1)
+    };
+    let count = |term: &WorkTerm| {
+        term.bounds.iter().map(trips).fold(term.instructions, u64::saturating_mul)
+    };
+    let instructions = work.iter().map(count).fold(0, u64::saturating_add);
+    // Branches may skip most of that, so it is trusted no further than any other bet.
+    (items.saturating_mul(instructions) / INSTRUCTIONS_PER_NANOSECOND).min(2 * LONGEST_BET)
+}
+
+/// The `ahead` of a launch that has not begun, and would take so long.
+pub fn before_launch(time: u64) -> u64 {
+    time.saturating_add(time.saturating_mul(FIRST_BET_FACTOR).min(LONGEST_BET))
 }
 
 /// What a launch on quick code knows when it decides whether to wait for optimized code.
@@ -118,7 +138,9 @@ mod tests {
 
     #[test]
     fn a_loop_bound_shows_a_long_launch_unless_it_is_the_size_of_the_data() {
-        let time = |bound| untimed_launch(1 << 16, 30, [2, bound].into_iter());
+        let bounds = vec![LoopBound { argument: 1, step: 4 }];
+        let work = [WorkTerm { instructions: 20, bounds }];
+        let time = |bound| untimed_launch(1 << 16, &work, |_| Some(bound));
         assert!(time(4) < MILLISECOND && time(1 << 24) < MILLISECOND);
         assert!((100 * MILLISECOND..SECOND).contains(&time(1024)));
         assert!(time(MOST_TRIPS) < SECOND);

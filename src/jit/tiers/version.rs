@@ -9,8 +9,9 @@ use ferrocl_abi::specialization::Specialization;
 use ferrocl_abi::target::Target;
 
 use super::MOST_STEADY_VERSIONS;
+use super::contest::{Score, Verdict};
 use super::history::{History, Progress, Record};
-use super::policy::{self, FIRST_LAUNCH_FACTOR, LEAST_LAUNCH, Outlook};
+use super::policy::{self, FIRST_LAUNCH_FACTOR, LEAST_LAUNCH, Outlook, SCALAR_COMPILES};
 use super::scheduler::{self, Cause, Stage};
 use crate::config::{CONFIG, LogLevel};
 use crate::devices::cpu::execution::LoadedCode;
@@ -55,6 +56,10 @@ pub struct Version {
     pub(super) recipe: Arc<Recipe>,
     settings: CodeSettings,
     is_steady: bool,
+    /// Its width, if that is a rival's.
+    rival_width: Option<u32>,
+    /// Present if it is a rival itself, and not a steady version of one.
+    score: Option<Score>,
     made: OnceLock<Made>,
     /// Whether compiling it in the background has failed, which is not tried twice.
     has_failed: AtomicBool,
@@ -107,6 +112,8 @@ impl Version {
                 ..CodeSettings::new(tier, assumptions)
             },
             is_steady: false,
+            rival_width: None,
+            score: None,
             made: OnceLock::new(),
             has_failed: AtomicBool::new(false),
             demand: Demand::default(),
@@ -118,13 +125,62 @@ impl Version {
         recipe: &Arc<Recipe>,
         assumptions: Specialization,
         is_steady: bool,
+        rival_width: Option<u32>,
     ) -> (Arc<Self>, Option<Progress>) {
-        let record = recipe.history.recall(&recipe.kernel.name, &assumptions);
-        let mut version = Self { is_steady, ..Self::new(recipe, Tier::Optimized, assumptions) };
-        if let Some((missed, Progress::Wanted | Progress::Due | Progress::Made)) = record {
+        let record = recipe.history.recall(&recipe.kernel.name, &assumptions, rival_width);
+        let progress = record.map(|(_, progress)| progress);
+        let score = (rival_width.is_some() && !is_steady).then(|| match progress {
+            Some(Progress::Won) => Score::decided(Verdict::Won),
+            Some(Progress::Lost | Progress::Failed) => Score::decided(Verdict::Lost),
+            _ => Score::default(),
+        });
+        let mut version = Self {
+            is_steady,
+            rival_width,
+            score,
+            ..Self::new(recipe, Tier::Optimized, assumptions)
+        };
+        version.settings.width = rival_width.or(version.settings.width);
+        if let Some((missed, _)) = record.filter(|it| it.1 != Progress::Failed) {
             version.demand.remembered = missed;
         }
-        (Arc::new(version), record.map(|(_, progress)| progress))
+        (Arc::new(version), progress)
+    }
+
+    /// The code, once it is loaded and known to be worth running.
+    #[inline]
+    pub fn proven_code(&self) -> Option<&LoadedCode> {
+        self.code().filter(|_| self.score.is_none() || self.has_won())
+    }
+
+    #[inline]
+    pub(super) fn has_won(&self) -> bool {
+        self.score.as_ref().is_some_and(|score| score.verdict() == Some(Verdict::Won))
+    }
+
+    /// Whether it is a rival that may yet win or lose.
+    #[inline]
+    pub fn is_contending(&self) -> bool {
+        self.score.as_ref().is_some_and(|score| score.verdict().is_none()) && !self.has_failed()
+    }
+
+    /// Counts one of a rival's bouts, by each side's nanoseconds for a group.
+    pub fn note_bout(&self, champion: f64, rival: f64) {
+        if !self.score.as_ref().is_some_and(|score| score.note_bout(champion, rival)) {
+            return;
+        }
+        let has_won = self.has_won();
+        if *CONFIG.log == LogLevel::Debug {
+            let (name, width) = (&self.recipe.kernel.name, self.rival_width.unwrap_or_default());
+            let outcome = if has_won { "faster" } else { "no faster" };
+            announce(format_args!("kernel `{name}`: Measured width {width} as {outcome}"));
+        }
+        self.note_in_history(if has_won { Progress::Won } else { Progress::Lost });
+        scheduler::save(&self.recipe.history);
+    }
+
+    pub(super) fn rival_width(&self) -> Option<u32> {
+        self.rival_width
     }
 
     /// The code, once it is loaded.
@@ -177,14 +233,17 @@ impl Version {
     pub(super) fn patience(&self) -> u64 {
         let is_repeated =
             self.demand.missed_earlier.load(Relaxed) > 0 || self.demand.remembered > 0;
-        self.demand.patience.load(Relaxed) * if is_repeated { 1 } else { FIRST_LAUNCH_FACTOR }
+        self.demand.patience.load(Relaxed)
+            * if is_repeated || self.score.is_some() { 1 } else { FIRST_LAUNCH_FACTOR }
     }
 
     /// Notes that launches will run `current` for want of this version.
     pub(super) fn would_replace(&self, current: &Self) {
         if let Some(made) = current.made.get() {
             let is_close = made.code.facts.tier != Tier::Quick && current.suits(self.assumptions());
-            self.demand.patience.store(policy::patience(is_close, made.compile_time), Relaxed);
+            let is_scalar = self.rival_width == Some(1);
+            let compile_time = made.compile_time / if is_scalar { SCALAR_COMPILES } else { 1 };
+            self.demand.patience.store(policy::patience(is_close, compile_time), Relaxed);
         }
     }
 
@@ -264,6 +323,7 @@ impl Version {
             kernel: self.recipe.kernel.name.clone(),
             assumptions: self.assumptions().clone(),
             is_steady: self.is_steady,
+            width: self.rival_width,
             missed: self.heat().saturating_add(self.demand.waited.load(Relaxed)),
             progress,
         });

@@ -9,6 +9,7 @@
 //! A kernel that enqueues others runs with them as one command, in `family/`.
 
 mod arguments;
+mod bouts;
 mod family;
 mod host_call;
 mod inspected;

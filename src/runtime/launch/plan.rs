@@ -190,7 +190,7 @@ impl Plan {
     pub(super) fn await_better_code(&self) -> Option<Self> {
         let (code, threads) = (self.choice.code(), self.threads.min(self.groups()));
         let busy = self.kernel.tiers.estimate_nanoseconds(code, self.items, &self.call.arguments);
-        self.choice.wait_if_worth_it(threads, busy / threads);
+        self.choice.wait_before_launch(threads, busy);
         self.for_better_code()
     }
 

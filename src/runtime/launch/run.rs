@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::bouts::Bouts;
 use super::plan::{ALONE, MOST_CHUNKS_PER_THREAD, Pace, Plan};
 use crate::devices::cpu::allocation::OutOfMemory;
 use crate::devices::cpu::execution::{Executor, LoadedCode};
@@ -100,12 +101,15 @@ impl Plan {
 
     #[inline]
     fn best_code(&self) -> &LoadedCode {
-        let fits = |code: &&LoadedCode| {
-            let private_bytes = code.facts.memory.private_bytes(self.grid.local);
-            private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES)
-                && fits_stack(code.stack_bytes())
-        };
-        self.choice.better_code().filter(fits).unwrap_or(self.choice.code())
+        self.choice.better_code().filter(|code| self.fits(code)).unwrap_or(self.choice.code())
+    }
+
+    /// Whether this thread can run other code than the plan was made for.
+    #[inline]
+    pub(super) fn fits(&self, code: &LoadedCode) -> bool {
+        let private_bytes = code.facts.memory.private_bytes(self.grid.local);
+        private_bytes.is_some_and(|bytes| bytes <= limits::PRIVATE_BYTES)
+            && fits_stack(code.stack_bytes())
     }
 }
 
@@ -206,6 +210,7 @@ impl<'a> Run<'a> {
         let mut code = plan.best_code();
         let mut executor = Executor::new(&plan.call, &plan.grid, code)?;
         let mut watch = Watch { start, looked: start, groups: 0, stride: 1 };
+        let mut bouts = Bouts::default();
         for mut groups in runs {
             if groups.start == 0 && plan.pace == Pace::Probed {
                 for (cut, group) in plan.grid.rest_of_first_group() {
@@ -216,6 +221,13 @@ impl<'a> Run<'a> {
             while !groups.is_empty() {
                 let may_improve =
                     plan.choice.better.is_some() && std::ptr::eq(code, plan.choice.code());
+                if let Some(rival) = plan.choice.rival().filter(|(_, code)| plan.fits(code)) {
+                    drop(executor);
+                    bouts.run_turn(plan, rival, &mut groups)?;
+                    code = plan.best_code();
+                    executor = Executor::new(&plan.call, &plan.grid, code)?;
+                    continue;
+                }
                 let step = (groups.end - groups.start).min(if may_improve {
                     watch.stride
                 } else {

@@ -383,3 +383,26 @@ SCENARIO(command_buffers_on_two_queues_in_opposite_orders_do_not_deadlock) {
     pthread_join(threads[0], NULL), pthread_join(threads[1], NULL);
     EXPECT(word_at(cl, word, 0) == model);
 }
+
+SCENARIO(api_command_buffer_replays_a_kernel_that_enqueues) {
+    Cl cl = shared_cl();
+    cl_bitfield capabilities = DEVICE_INFO(cl, cl_bitfield, 0x12A9), device_side_enqueue = 2;
+    EXPECT(capabilities & device_side_enqueue);
+    cl_queue_properties on_device[] = {
+        CL_QUEUE_PROPERTIES,
+        CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    cl_command_queue children =
+        CREATE(clCreateCommandQueueWithProperties, cl.context, cl.device, on_device);
+    const char *source = "kernel void mix(global uint *p, uint n) {\n"
+                         "  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL,\n"
+                         "                 ndrange_1D(1), ^{ *p = *p * 31 + n; });\n}\n";
+    cl_kernel kernel = CREATE(clCreateKernel, build(cl, source, "-cl-std=CL3.0"), "mix");
+    cl_mem word = zeroed_buffer(cl, 4);
+    CommandBuffer buffer = new_command_buffer(1, &cl.queue, 0);
+    record_mix(buffer, NULL, kernel, word, 1, 1, 0, NULL, NULL);
+    record_mix(buffer, NULL, kernel, word, 2, 1, 0, NULL, NULL);
+    CHECK(KHR(clFinalizeCommandBuffer)(buffer));
+    replay(buffer), replay(buffer);
+    EXPECT(word_at(cl, word, 0) == ((1 * 31 + 2) * 31 + 1) * 31 + 2);
+    CHECK(clReleaseCommandQueue(children));
+}

@@ -13,6 +13,7 @@ use super::Plan;
 use super::cpu::CpuModel;
 use crate::analysis::locality::streams_by_itself;
 use crate::analysis::{Shapes, Stride};
+use crate::ir::graph::Graph;
 use crate::ir::*;
 
 /// A packet waits for its slowest lane: each doubling of the lanes adds this share. A guess.
@@ -61,6 +62,14 @@ pub fn estimate(plan: &Plan, data: &Shapes) -> Estimate {
         costs[header] = cycles;
     }
     Estimate { cycles: plan.cpu.throughput.packet + costs.values().sum::<f64>(), size }
+}
+
+/// Whether each work-item's own data says when it leaves some loop.
+pub fn has_loop_on_data(function: &Function, graph: &Graph, data: &Shapes) -> bool {
+    let exits = graph.order.iter().flat_map(|&block| &graph[block].exits);
+    exits
+        .filter_map(|exit| function.blocks[exit.0].terminator.condition())
+        .any(|condition| follows_data(function, data, condition))
 }
 
 /// A comparison of ids gives long runs of one outcome.
