@@ -88,7 +88,7 @@ random-kernels: build
 
 clients: build
 	@packaging/install-missing python3-venv
-	$(PYTHON) tests/clients/run_clients.py $(OUT)/libferrocl.so $(CLIENTS)
+	CONDA=$(CONDA) $(PYTHON) tests/clients/run_clients.py $(OUT)/libferrocl.so $(CLIENTS)
 
 # All of piglit, or with SUITE=FOLDER a built OpenCL-CTS.
 SUITE ?= /usr/lib/$(shell $(CC) -dumpmachine)/piglit

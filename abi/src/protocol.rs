@@ -199,7 +199,7 @@ pub struct Code {
     pub item_cost: u64,
     /// Whether `item_cost` rests on such a guess.
     pub has_loops: bool,
-    /// For quick code, the instructions of one work-item, as a sum.
+    /// For quick and checked code, the instructions of one work-item, as a sum.
     pub work: Vec<WorkTerm>,
     /// The scalar arguments that are worth a [`Specialization::fixed`], such as loop bounds.
     pub worth_fixing: Vec<u32>,

@@ -4,7 +4,7 @@
     tests/clients/run_clients.py target/release/libferrocl.so [NAME...]
 
 A client passes if its check does, and if the driver's own trace shows that it was used.
-Python packages go into a virtual environment for each client, under --home.
+Packages from PyPI and conda-forge go into an environment for each client, under --home.
 """
 
 import argparse
@@ -32,6 +32,7 @@ class Client:
     expect: str = ""
     debian: list[str] = field(default_factory=list)
     pypi: list[str] = field(default_factory=list)
+    conda: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     only_queries: bool = False
 
@@ -41,18 +42,23 @@ class ClientError(Exception):
 
 
 def install(client: Client, environment: Path) -> str:
-    """Returns the version of the client's first package."""
+    """Returns the client's version: that of the package that has one fixed, or else Debian's."""
     if client.debian:
         installer = [str(ROOT / "packaging/install-missing"), *client.debian]
         subprocess.run(installer, stdout=sys.stderr, check=True)
-    if not client.pypi:
-        query = ["dpkg-query", "-W", "-f", "${source:Upstream-Version}", client.debian[0]]
-        return re.split("[+~]", subprocess.check_output(query, text=True))[0]
-    if not (environment / "bin/pip").exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    pip = [str(environment / "bin/pip"), "--disable-pip-version-check"]
-    subprocess.run([*pip, "install", "--quiet", *client.pypi], stdout=sys.stderr, check=True)
-    return client.pypi[0].partition("==")[2]
+    if client.conda and not environment.exists():
+        create = [os.environ.get("CONDA", "micromamba"), "create", "--yes", "--quiet"]
+        place = ["--prefix", str(environment), "--channel", "conda-forge"]
+        subprocess.run([*create, *place, *client.conda], stdout=sys.stderr, check=True)
+    if client.pypi:
+        if not (environment / "bin/pip").exists():
+            subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        pip = [str(environment / "bin/pip"), "--disable-pip-version-check"]
+        subprocess.run([*pip, "install", "--quiet", *client.pypi], stdout=sys.stderr, check=True)
+    if fixed := re.search(r"=([0-9.]+)", " ".join(client.pypi + client.conda)):
+        return fixed[1]
+    query = ["dpkg-query", "-W", "-f", "${source:Upstream-Version}", client.debian[0]]
+    return re.split("[+~]", subprocess.check_output(query, text=True))[0]
 
 
 def check(client: Client, driver: Path, environment: Path, folder: Path) -> None:
@@ -101,7 +107,7 @@ def main() -> int:
     parser.add_argument("driver", type=Path, help="the driver's library")
     parser.add_argument("names", nargs="*", help=f"some of: {', '.join(tables)}")
     parser.add_argument("--home", type=Path, default=ROOT / "target/clients")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := [name for name in args.names if name not in tables]:
         parser.error(f"no such client: {', '.join(unknown)}")
     if not args.driver.is_file():

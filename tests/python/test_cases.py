@@ -8,6 +8,8 @@ import pytest
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = sorted(FOLDER.glob("*.py"))
+# These stand apart from the cases, in which `ferrocl check` must find nothing.
+RACY = sorted(FOLDER.with_name("racy").glob("*.py"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
@@ -23,9 +25,8 @@ def test_every_case_in_optimized_code(run_python: Callable[..., str]) -> None:
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimized"])
+@pytest.mark.parametrize("path", RACY, ids=lambda path: path.stem)
 def test_a_kernel_that_counts_on_lock_step_gets_it(
-    run_python: Callable[..., str], tier: str
+    run_python: Callable[..., str], path: Path, tier: str
 ) -> None:
-    """It is not among the cases, in which `ferrocl check` must find nothing."""
-    path = FOLDER.parent / "racy/leader_reads_without_a_barrier.py"
     assert run_python(path.read_text() + "print('right')", FERROCL_TIER=tier).strip() == "right"

@@ -67,6 +67,8 @@ print([len(platform.get_devices(kind)) for kind in (cl.device_type.CPU, cl.devic
 """
     assert run_python(script) == "[1, 0]\n"
     assert run_python(script, FERROCL_DEVICE_TYPE="gpu") == "[0, 1]\n"
+    vendor = "import pyopencl as cl; print(cl.get_platforms()[0].get_devices()[0].vendor)"
+    assert run_python(vendor, FERROCL_DEVICE_TYPE="gpu") == "ferrocl\n"
 
 
 def test_the_device_can_report_less_memory(run_python: Callable[..., str]) -> None:

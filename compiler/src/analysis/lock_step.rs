@@ -1,49 +1,94 @@
 //! Finds kernels that count on neighbouring work-items running in lock step.
 //!
-//! All of a group fill local memory, and with no barrier between, its *leader* reads what they wrote.
-//! That is a data race, but GPUs and vectorized code hide it, so real programs have it. Scalar code
-//! would run the leader before the others.
+//! They pass values through local memory with no barrier between. That is a data race, but GPUs and
+//! vectorized code hide it, so real programs have it. Scalar code would run a reader before its writers.
+//! Two idioms can be told from a work-item's use of its own part of local memory:
+//!
+//! - all of a group write, and its first work-item, the *leader*, reads what they wrote;
+//! - the accesses are `volatile`, as in the last steps of a reduction for a GPU's warp.
+
+use std::cell::LazyCell;
 
 use cranelift_codegen::entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::polling;
 use crate::ir::graph::Graph;
 use crate::ir::*;
 
 /// How far a condition or an id is followed back.
 const DEPTH: u32 = 6;
 
+/// A GPU's widest warp.
+const WARP: u32 = 64;
+/// A leader reads only a few values, and CPU drivers give it this many.
+const LEADERS_NEIGHBOURS: u32 = 16;
+
 /// The variable or the argument that a store goes to, and its address.
 type Store = (Op, Value);
 
-/// Whether one work-item may read local memory that others have written since the last barrier.
-pub fn is_assumed(kernel: &Function) -> bool {
-    let store = |value: Value| match kernel[value].op {
-        Op::Store(_) => local_access(kernel, value),
-        _ => None,
+/// How many work-items the program wants in lock step, if any.
+pub fn assumed_lanes(program: &Program) -> Option<u32> {
+    let is_volatile = |function: &Function| {
+        let access = |value: Value| function[value].op.access().is_some_and(|it| it.volatile);
+        reads_unordered(function, |_, value| access(value), |_, value| access(value))
     };
-    if !kernel.instructions().any(|value| store(value).is_some()) {
-        return false;
-    }
+    let lanes = match program.functions().any(is_volatile) {
+        true => WARP,
+        false => has_hasty_leader(&program.kernel).then_some(LEADERS_NEIGHBOURS)?,
+    };
+    // A lane that spins would starve the others.
+    (!polling::may_wait(program)).then_some(lanes)
+}
+
+fn has_hasty_leader(kernel: &Function) -> bool {
+    let leaders = LazyCell::new(|| leaders_blocks(kernel));
+    reads_unordered(kernel, |block, _| !leaders[block], |block, _| leaders[block])
+}
+
+fn leaders_blocks(kernel: &Function) -> SecondaryMap<Block, bool> {
     let graph = Graph::of(kernel);
     let mut is_leaders = SecondaryMap::<Block, bool>::new();
     for &block in &graph.order[1..] {
         let entered_by_leader = |from| is_leaders[from] || picks_leader(kernel, from, block);
         is_leaders[block] = graph.forward_predecessors(block).all(entered_by_leader);
     }
+    is_leaders
+}
+
+/// Whether a load of local memory that `is_reader` may follow, with no barrier between, a store to
+/// another place in that memory that `is_writer`.
+fn reads_unordered(
+    function: &Function,
+    is_writer: impl Fn(Block, Value) -> bool,
+    is_reader: impl Fn(Block, Value) -> bool,
+) -> bool {
+    let store = |block: Block, value: Value| match function[value].op {
+        Op::Store(_) => local_access(function, value).filter(|_| is_writer(block, value)),
+        _ => None,
+    };
+    if !function
+        .blocks
+        .iter()
+        .any(|(block, it)| it.body.iter().any(|&it| store(block, it).is_some()))
+    {
+        return false;
+    }
+    let graph = Graph::of(function);
     let (mut unordered, mut changed) = (SecondaryMap::<Block, FxHashSet<Store>>::new(), true);
     while std::mem::take(&mut changed) {
         for &block in &graph.order {
             let earlier = graph[block].predecessors.iter().flat_map(|&from| &unordered[from]);
             let mut stores: FxHashSet<Store> = earlier.copied().collect();
-            for &value in &kernel.blocks[block].body {
-                match kernel[value].op {
+            for &value in &function.blocks[block].body {
+                match function[value].op {
                     Op::Barrier => stores.clear(),
-                    Op::Load(_) if is_leaders[block] && reads_others(kernel, value, &stores) => {
+                    Op::Load(_)
+                        if is_reader(block, value) && reads_others(function, value, &stores) =>
+                    {
                         return true;
                     }
-                    _ if !is_leaders[block] => stores.extend(store(value)),
-                    _ => {}
+                    _ => stores.extend(store(block, value)),
                 }
             }
             changed |= stores.len() > unordered[block].len();
@@ -67,7 +112,8 @@ fn local_access(kernel: &Function, access: Value) -> Option<Store> {
     }
     let is_local = match kernel[base].op {
         Op::Storage(storage) => kernel.storage[storage].kind == StorageKind::Local,
-        op => matches!(op, Op::Query(Query::LocalArgument(_))),
+        // Quick code keeps calls. Optimized code then shows where the pointer leads.
+        op => matches!(op, Op::Query(Query::LocalArgument(_)) | Op::Parameter(_)),
     };
     is_local.then_some((kernel[base].op, address))
 }

@@ -19,7 +19,7 @@ pub const ALL: [(&str, Report); 12] = [
     ("bundles", |_, plan| on_values(plan, |printer, value| bundle(plan, printer, value))),
     ("locality", |_, plan| on_blocks(plan, streams)),
     ("polling", |kernel, _| format!("may wait: {}\n", polling::may_wait(&kernel.program))),
-    ("lock-step", |_, plan| format!("assumed: {}\n", lock_step::is_assumed(plan.function))),
+    ("lock-step", |kernel, _| format!("{:?}\n", lock_step::assumed_lanes(&kernel.program))),
     ("worth-fixing", |kernel, plan| {
         format!(
             "{:?}\n",

@@ -6,7 +6,7 @@ use ferrocl_abi::protocol::{Code, GenerateRequest, Listings, MemoryNeeds, Tier, 
 
 use super::runner::{Form, Pass};
 use crate::Failure;
-use crate::analysis::{Scope, Shapes, arguments, polling, work};
+use crate::analysis::{Scope, Shapes, arguments, lock_step, polling, work};
 use crate::back::Object;
 use crate::debug::DebugInfo;
 use crate::ir::graph::Graph;
@@ -54,7 +54,6 @@ impl<'a> Kernel<'a> {
     ) -> Self {
         let choice = Choice::scalar(match tier {
             Tier::Quick => "the quick tier is scalar",
-            Tier::Checked => "it is being checked",
             _ => "it was built with -g",
         });
         let summary =
@@ -207,9 +206,8 @@ pub const FISSION: KernelPass = Pass::optional("fission", |kernel| {
     Ok(())
 });
 
-pub const CHOOSE_SUB_GROUP: KernelPass = Pass::required("choose-sub-group", |kernel| {
-    kernel.choice =
-        choice::sub_group(&kernel.program.kernel, kernel.request).unwrap_or(kernel.choice);
+pub const CHOOSE_CHECKED_PACKET: KernelPass = Pass::required("choose-checked-packet", |kernel| {
+    kernel.choice = choice::checked(&kernel.program, kernel.request, &kernel.cpu);
     Ok(())
 });
 
@@ -219,6 +217,11 @@ pub const CHOOSE_PACKET: KernelPass = Pass::required("choose-packet", |kernel| {
         Some(choice) => choice,
         None if polling::may_wait(&kernel.program) => {
             Choice::scalar("a loop may wait for what another work-item writes")
+        }
+        None if let (None, Some(lanes)) =
+            (request.settings.width, lock_step::assumed_lanes(&kernel.program)) =>
+        {
+            choice::in_lock_step(function, request, lanes)
         }
         None => choice::choose(function, &Graph::of(function), request, &kernel.cpu),
     };
@@ -230,7 +233,7 @@ pub const SUMMARIZE: KernelPass = Pass::required("summarize", |kernel| {
     let graph = Graph::of(function);
     summary.item_cost = choice::scalar_cycles(function, &graph, &kernel.cpu) as u64;
     summary.worth_fixing = arguments::worth_fixing(function, &graph, &kernel.request.kernel);
-    if kernel.tier == Tier::Quick {
+    if kernel.tier != Tier::Optimized {
         summary.work = work::terms(&kernel.program, &kernel.request.kernel);
     }
     summary.has_loops = graph.has_loops()

@@ -52,7 +52,7 @@ fn generate_with(request: &GenerateRequest, passes: Option<&Passes>) -> Result<C
         Ok(Kernel::new(program, debug, request, passes.tier))
     })?;
     drop(source);
-    if passes.tier == Tier::Quick && lock_step::is_assumed(&kernel.program.kernel) {
+    if passes.tier == Tier::Quick && lock_step::assumed_lanes(&kernel.program).is_some() {
         return generate_with(request, Some(&tiers::OPTIMIZED));
     }
     runner.run(passes.kernel, &mut kernel)?;

@@ -116,7 +116,7 @@ pub const CHECKED: Passes = Passes {
         kernel::INSTRUMENT,
         kernel::ISOLATE_BARRIERS,
         kernel::CANONICALIZE_LOOPS,
-        kernel::CHOOSE_SUB_GROUP,
+        kernel::CHOOSE_CHECKED_PACKET,
         kernel::SUMMARIZE,
         kernel::BUILD_WORK_GROUP,
         kernel::CANONICALIZE_LOOPS,

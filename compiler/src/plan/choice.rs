@@ -8,7 +8,7 @@ use super::groups::{Groups, MOST_COLUMNS};
 use super::packs::Packs;
 use super::{Plan, View};
 use crate::analysis::locality::{reuses_across_rows, streams_by_itself};
-use crate::analysis::{Packet, Scope, Shapes, lock_step};
+use crate::analysis::{Packet, Scope, Shapes, polling};
 use crate::ir::graph::Graph;
 use crate::ir::*;
 use crate::transform::private::interleaved;
@@ -26,11 +26,10 @@ const TRANSPOSITION_MARGIN: f64 = 0.7;
 const MOST_MISJUDGED: f64 = 3.0;
 /// Any other rival must be estimated at less than this share of the cycles.
 const LEAST_RIVAL_GAIN: f64 = 0.9;
+/// Instructions, with their tests, past which checked code stays scalar.
+const LARGEST_CHECKED_PACKET: usize = 1500;
 /// Work-items in a row of a tile that is to reuse cache lines.
 const NARROW_TILE: u32 = 32;
-
-/// The work-items that run in lock step where a kernel counts on that, on any CPU.
-const LOCK_STEP_LANES: u32 = 16;
 
 /// How a kernel's work-items are to run.
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +82,27 @@ pub fn sub_group(kernel: &Function, request: &GenerateRequest) -> Option<Choice>
     request.kernel.uses_sub_groups.then(packet).map(Choice::of)
 }
 
+/// Checked code is scalar unless a width is asked for, since its tests make vector code long. Within a
+/// group the driver counts on work-items taking turns.
+pub fn checked(program: &Program, request: &GenerateRequest, cpu: &CpuModel) -> Choice {
+    let (kernel, scalar) = (&program.kernel, Choice::scalar("it is being checked"));
+    let may_be_vector = !request.kernel.observes_groups
+        && kernel.instructions().count() <= LARGEST_CHECKED_PACKET
+        && !polling::may_wait(program);
+    sub_group(kernel, request).unwrap_or_else(|| match request.settings.width {
+        Some(2..) if may_be_vector => Choice::of(native_packet(request, cpu)),
+        None if may_be_vector && Graph::of(kernel).has_loops() => {
+            Choice { rivals: [None, Some(cpu.native_width())], ..scalar }
+        }
+        _ => scalar,
+    })
+}
+
+/// The packet of a kernel that counts on so many work-items running in lock step.
+pub fn in_lock_step(kernel: &Function, request: &GenerateRequest, lanes: u32) -> Choice {
+    Choice::of(groups_of(kernel, request).sub_group(lanes))
+}
+
 /// For a kernel that may run in any packet.
 pub fn choose(
     kernel: &Function,
@@ -94,9 +114,6 @@ pub fn choose(
     match request.settings.width.map(|lanes| 1 << lanes.clamp(1, 4 * MOST_COLUMNS).ilog2()) {
         Some(1) => return Choice::scalar("a width of 1 was asked for"),
         Some(lanes) => return Choice::of(groups.forced(lanes, native)),
-        None if lock_step::is_assumed(kernel) => {
-            return Choice::of(groups.sub_group(LOCK_STEP_LANES));
-        }
         None => {}
     }
     let data = Shapes::of(kernel, graph, Scope::Packet(groups.forced(native, native)));

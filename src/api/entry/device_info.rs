@@ -56,8 +56,11 @@ fn identity(device: &Ref<Device>, name: cl_device_info, reply: Reply) -> Option<
         topology::cpu_info("model name")
             .unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH))
     });
-    static VENDOR: LazyLock<String> =
-        LazyLock::new(|| topology::cpu_info("vendor_id").unwrap_or_else(|| "ferrocl".into()));
+    static VENDOR: LazyLock<String> = LazyLock::new(|| {
+        // Programs would take a GPU from Intel or AMD for one of those makers' real ones.
+        let maker = topology::cpu_info("vendor_id").filter(|_| device_type() != CL_DEVICE_TYPE_GPU);
+        maker.unwrap_or_else(|| "ferrocl".into())
+    });
     let uuid = |text: String| reply.array::<u8>(&blake3::hash(text.as_bytes()).as_bytes()[..16]);
     Some(match name {
         CL_DEVICE_TYPE => reply.value::<cl_device_type>(device_type()),

@@ -36,7 +36,7 @@ pub use self::explain::pending;
 pub use self::history::History;
 use self::history::Progress;
 pub use self::policy::CYCLES_PER_NANOSECOND;
-use self::policy::{SHORTEST_CONTEST, SHORTEST_STEADY_LAUNCH};
+use self::policy::{SHORTEST_CONTEST, SHORTEST_STEADY_LAUNCH, VECTOR_CHECKS};
 pub use self::version::{Recipe, Version};
 use super::toolchain::{BuildFailure, Ir, Toolchain};
 use crate::config::{CONFIG, Specialize};
@@ -108,7 +108,7 @@ impl Choice {
 /// All the code of one kernel.
 pub struct Tiers {
     recipe: Arc<Recipe>,
-    /// Assumes nothing. Under `ferrocl check` it is the checked code, and the only one.
+    /// Assumes nothing. Under `ferrocl check` it is the scalar checked code.
     quick: Arc<Version>,
     versions: Mutex<Versions>,
     /// Nanoseconds for each work-item of the latest launch, as the bits of an `f32`, or zero.
@@ -124,6 +124,9 @@ struct Versions {
     /// The most recently wanted last.
     steady: Vec<Arc<Version>>,
     was_launched: bool,
+    /// The time that launches on checked code were expected to take.
+    checked_time: u64,
+    vector_checks: Option<Arc<Version>>,
 }
 
 impl Tiers {
@@ -185,7 +188,7 @@ impl Tiers {
             current.make().map(|()| Choice::new(Arc::clone(current), None))
         };
         if self.quick.tier() == Tier::Checked {
-            return settled(&self.quick);
+            return settled(&self.checked(items, arguments)?);
         }
         let is_first = self.begin_launch()?;
         if Toolchain::current().is_none() {
@@ -234,6 +237,21 @@ impl Tiers {
             Some(steady) if steady.code().is_some() => Choice::new(steady, None),
             steady => Choice::new(champion, rival.or(steady)),
         })
+    }
+
+    /// Checked code is scalar until launches promise to repay the making of vector code.
+    fn checked(&self, items: u64, arguments: &[u8]) -> Result<Arc<Version>, BuildFailure> {
+        self.quick.make()?;
+        let scalar = self.quick.code().expect("it has been made");
+        let Some(&width) = scalar.facts.rivals.first() else { return Ok(Arc::clone(&self.quick)) };
+        let busy = self.estimate_nanoseconds(scalar, items, arguments);
+        let mut versions = lock(&self.versions);
+        versions.checked_time += busy;
+        if versions.checked_time < VECTOR_CHECKS * self.quick.compile_time() {
+            return Ok(Arc::clone(&self.quick));
+        }
+        let vector = || Arc::new(self.quick.with_width(width));
+        Ok(Arc::clone(versions.vector_checks.get_or_insert_with(vector)))
     }
 
     /// Returns the fastest so far of `optimized` and its rivals, and the one to try or load next.

@@ -15,6 +15,8 @@ const PATIENCE_WHEN_CLOSE: u64 = 40 * MILLISECOND;
 const RUNS_PER_COMPILE: u64 = 4;
 /// Scalar code is made about so many times as fast as vector code.
 pub const SCALAR_COMPILES: u64 = 4;
+/// Checked code becomes vector code once it is to run so many times as long as it took to compile.
+pub const VECTOR_CHECKS: u64 = 2;
 /// A shorter launch has no time for a bout between two packets.
 pub const SHORTEST_CONTEST: u64 = MILLISECOND;
 /// The first launch may well be the only one, so it gets this many times the patience.

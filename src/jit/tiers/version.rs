@@ -120,6 +120,18 @@ impl Version {
         }
     }
 
+    /// The same kind of version at another width.
+    pub(super) fn with_width(&self, width: u32) -> Self {
+        let mut version = Self::new(&self.recipe, self.tier(), self.assumptions().clone());
+        version.settings.width = Some(width);
+        version
+    }
+
+    /// How long the compiler took, or zero.
+    pub(super) fn compile_time(&self) -> u64 {
+        self.made.get().map_or(0, |made| made.compile_time)
+    }
+
     /// An optimized version, and how far earlier processes got with it.
     pub(super) fn recall(
         recipe: &Arc<Recipe>,

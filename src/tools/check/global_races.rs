@@ -217,7 +217,7 @@ impl Racer {
         Some((Conflict::Race, rivals.into_iter().find(races).filter(|_| !touch.is_silent)?.0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn conflict(&self, earlier: Cell, own: Cell) -> Option<Conflict> {
         let apart = earlier.item() ^ own.item();
         match earlier.period() {

@@ -268,7 +268,8 @@ impl fmt::Display for Fault {
                 let what = if action == "branch" {
                     "a branch".into()
                 } else {
-                    format!("the address of a {action}")
+                    let article = if action.starts_with('a') { "an" } else { "a" };
+                    format!("the address of {article} {action}")
                 };
                 writeln!(f, "a value that was never written decides {what} in kernel `{kernel}`")?;
                 writeln!(f, "  it comes from {memory}")?;

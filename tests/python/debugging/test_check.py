@@ -52,9 +52,10 @@ RACES = {
 }
 
 
-@pytest.mark.parametrize("option", ["-w", "-g"])
-def test_each_fault_is_named_and_no_bad_access_is_made(tool: Tool, option: str) -> None:
-    done = tool("check", "--json", client=f"faults.py faulty.cl {option}", status=1)
+@pytest.mark.parametrize(("option", "width"), [("-w", "1"), ("-g", "1"), ("-w", "8")])
+def test_each_fault_is_named_and_no_bad_access_is_made(tool: Tool, option: str, width: str) -> None:
+    client = f"faults.py faulty.cl {option}"
+    done = tool("check", "--json", client=client, status=1, FERROCL_WIDTH=width)
     report = json.loads(done.stdout)
     assert sorted(fault["kernel"] for fault in report["faults"]) == report["kernels"]
 

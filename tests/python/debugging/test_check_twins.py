@@ -74,6 +74,14 @@ def test_no_twin_has_any(tool: Tool, case: str) -> None:
     assert (report["faults"], report["leaks"]) == ([], {})
 
 
+def test_a_long_launch_is_checked_as_vector_code(tool: Tool) -> None:
+    done = tool("check", "--json", client="long_launch.py", status=1, FERROCL_LOG="debug")
+    assert any(f"Checked code of width {width} " in done.stderr for width in (4, 8, 16))
+    found = {(it["kind"], *it["work_item"]["global"]) for it in json.loads(done.stdout)["faults"]}
+    assert found == {("out-of-bounds", 65_535), ("unwritten", 77), ("data-race", 101)}
+    tool("check", client="long_launch.py --clean")
+
+
 def test_a_leak_is_named_and_fails_nothing(tool: Tool) -> None:
     done = tool("check", "--json", client="twins.py leak")
     assert json.loads(done.stdout)["leaks"] == {"memory object": 1}

@@ -227,7 +227,12 @@ impl Flow<'_> {
             }
             ([_, _], Some(condition)) => {
                 let [yes, no, after] = [(); 3].map(|()| b.new_label());
-                b.branch(self.body.values.scalar(condition, 0), yes, no);
+                let condition = self.body.values.scalar(condition, 0);
+                match self.plan.function.blocks[block].terminator.rare {
+                    Some(0) => b.branch(b.not(condition), no, yes).expect_first_edge(),
+                    Some(_) => b.branch(condition, yes, no).expect_first_edge(),
+                    None => _ = b.branch(condition, yes, no),
+                }
                 for (index, label) in [yes, no].into_iter().enumerate() {
                     b.enter(label);
                     self.edge(block, index, mask);
