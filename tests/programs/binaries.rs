@@ -6,6 +6,7 @@ use ferrocl::devices::target::Selection;
 use ferrocl_abi::binary::Binary;
 use ferrocl_abi::options::BuildOptions;
 use ferrocl_abi::protocol::Source;
+use ferrocl_test_support::opencl3::command_queue::CommandQueue;
 use ferrocl_test_support::opencl3::kernel::Kernel;
 use ferrocl_test_support::opencl3::program::Program;
 use ferrocl_test_support::sys::*;
@@ -114,6 +115,29 @@ fn version_1_code_that_misplaces_a_wrapping_index_is_not_run() {
     let hashes = (0..ITEMS as u32).map(|id| id.wrapping_mul(2_654_435_761));
     assert!(hashes.map(|hash| if hash < LENGTH { hash + 1 } else { 0 }).eq(cl.read(&out)));
     if step().is_none() {
+        run_without_compiler(&Rerun::new(), "machine code");
+    }
+}
+
+#[test]
+fn a_released_binary_enqueues_its_blocks() {
+    const DEFAULT_ON_DEVICE: u64 = 0b1101;
+    let cl = Session::new();
+    // SAFETY: the device is the context's own.
+    let _children = unsafe {
+        CommandQueue::create_with_properties(
+            &cl.context,
+            cl.context.devices()[0],
+            DEFAULT_ON_DEVICE,
+            0,
+        )
+    }
+    .unwrap();
+    let program = load(&cl, include_bytes!("fixtures/blocks/section-5.bin")).unwrap();
+    let out = cl.buffer(&[0; 40]);
+    cl.launch(&Kernel::create(&program, "spread").unwrap(), &[&out, &Value(3)], &[1], None);
+    assert!((0..40).map(|id| 3 * id).eq(cl.read(&out)));
+    if step().is_none() && cfg!(target_arch = "x86_64") {
         run_without_compiler(&Rerun::new(), "machine code");
     }
 }
