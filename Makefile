@@ -151,7 +151,7 @@ package-test: lint-workflow wheel conda deb deb-test $(VENV)/ready
 	CONDA=$(CONDA) $(VENV)/bin/pytest tests/packages
 
 aarch64-test: test-packages
-	@packaging/install-missing cargo-web mmdebstrap rustc-web symlinks
+	@packaging/install-missing cargo-web mmdebstrap rustc-web
 	tests/aarch64/build
 	tests/aarch64/run
 

@@ -24,7 +24,7 @@ def dense(outputs: int, inputs: int) -> list[np.ndarray]:
 
 
 def judgement(*options: str) -> list[float]:
-    command = ["leelaz", "--gtp", "--weights", "network", "--threads", "1", *options]
+    command = ["/usr/games/leelaz", "--gtp", "--weights", "network", "--threads", "1", *options]
     moves = "play b d4\nplay w q16\nheatmap 0\nquit\n"
     said = subprocess.run(command, input=moves, capture_output=True, text=True, check=True).stderr
     board = said[: said.index("pass:")].splitlines()[-19:]

@@ -17,5 +17,6 @@ Path("scene.fract").write_text(
     "# Mandelbulber settings file\n# version 2.20\n# only modified parameters\n"
     "[main_parameters]\nopencl_mode 3;\n"
 )
-difference = np.abs(picture("opencl.png", "--gpu") - picture("cpu.png"))
+with_opencl = picture("opencl.png", "--gpu", "--override", "opencl_enabled=1#opencl_platform=0")
+difference = np.abs(with_opencl - picture("cpu.png"))
 assert difference.mean() < 3, difference.mean()
