@@ -3,6 +3,7 @@
 
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/CommandLine.h"
@@ -62,6 +63,12 @@ extern "C" bool ferrocl_is_unused(LLVMValueRef global) {
 extern "C" bool ferrocl_inline_call(LLVMValueRef call) {
     llvm::InlineFunctionInfo info;
     return llvm::InlineFunction(*llvm::unwrap<llvm::CallBase>(call), info).isSuccess();
+}
+
+// Cuts a block before an instruction. LLVM would join the halves again, were the address not taken.
+extern "C" void ferrocl_split_block(LLVMValueRef first) {
+    auto *instruction = llvm::unwrap<llvm::Instruction>(first);
+    llvm::BlockAddress::get(instruction->getParent()->splitBasicBlock(instruction));
 }
 
 extern "C" void ferrocl_demangle(Bytes symbol, Sink *name) {

@@ -17,6 +17,9 @@ PURE_PRIMITIVE size_t __ferrocl_group_count(uint dimension);
 PURE_PRIMITIVE size_t __ferrocl_local_linear_id(void);
 PURE_PRIMITIVE uint __ferrocl_dimensions(void);
 
+/* Whether the formats of the kernel's images are constants in this code. */
+PURE_PRIMITIVE int __ferrocl_knows_formats(void);
+
 PRIMITIVE void __ferrocl_barrier(void);
 
 /* Eight bytes for each work-item of the group and 64 more, for collectives. */

@@ -96,3 +96,19 @@ def test_a_long_loop_stays_in_spite_of_its_pragma(sizes: Sizes) -> None:
         for (int k = 0; k < 40; k++) a[k * n + i] = exp(k * x);
     }"""
     assert sizes(text, "--cpu", "avx2")["lift"] < 100
+
+
+def test_a_long_block_is_cut_into_pieces(sizes: Sizes) -> None:
+    steps = "".join(f"x = x * x + {k};" for k in range(2000))
+    text = f"kernel void k(global uint *a) {{ uint x = *a; {steps} a[get_global_id(0)] = x; }}"
+    found = sizes(text, "--cpu", "avx2")
+    assert found["split-blocks"] - found["vectorize-loops"] >= 2
+
+
+def test_a_filter_for_any_format_decodes_in_one_place(sizes: Sizes) -> None:
+    def size(coordinates: str) -> int:
+        text = f"""kernel void k(read_only image2d_t image, sampler_t sampler, global float4 *a) {{
+            int i = get_global_id(0); a[i] = read_imagef(image, sampler, ({coordinates})(i, 1)); }}"""
+        return sizes(text, "--cpu", "avx2")["lift"]
+
+    assert size("float2") < 3 * size("int2")

@@ -15,6 +15,7 @@ unsafe extern "C" {
     pub(super) fn ferrocl_finish_loading(module: LLVMModuleRef, log: &mut Sink) -> bool;
     pub(super) fn ferrocl_is_unused(global: LLVMValueRef) -> bool;
     pub(super) fn ferrocl_inline_call(call: LLVMValueRef) -> bool;
+    pub(super) fn ferrocl_split_block(first: LLVMValueRef);
     pub(super) fn ferrocl_set_option(name: Bytes, value: Bytes) -> bool;
     safe fn ferrocl_demangle(symbol: Bytes, name: &mut Sink);
 }

@@ -5,7 +5,7 @@ use llvm_sys::core::*;
 use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMVisibility};
 
-use super::extras::{ferrocl_inline_call, ferrocl_is_unused};
+use super::extras::{ferrocl_inline_call, ferrocl_is_unused, ferrocl_split_block};
 use super::read::text;
 use super::*;
 
@@ -162,6 +162,11 @@ impl Val {
     /// Replaces a direct call with its callee's body. Returns false if LLVM cannot.
     pub fn inline(self) -> bool {
         llvm!(ferrocl_inline_call(self.0))
+    }
+
+    /// Makes this instruction, which is no phi, the first of a block that stays one of its own.
+    pub fn begin_block(self) {
+        llvm!(ferrocl_split_block(self.0));
     }
 
     /// The template and the constraints, if the call is of inline assembly.

@@ -9,7 +9,7 @@ use crate::front::builtins;
 use crate::front::normalize::unroll;
 use crate::ir::{Function, Type};
 use crate::llvm::machine::{self, Machine};
-use crate::llvm::{Context, Module, Val};
+use crate::llvm::{Context, Module, Opcode, Val};
 use crate::plan::choice::Choice;
 
 /// For red zones, return addresses, and frames that are aligned at run time.
@@ -17,6 +17,9 @@ const STACK_SLACK: u64 = 8 << 10;
 
 /// LLVM's sinking is quadratic in the instructions of a block.
 const LONGEST_SUNK_BLOCK: usize = 2000;
+
+/// A block of at least twice this many instructions is cut into such pieces.
+const BLOCK_PIECE: usize = 1000;
 
 pub type NativePass = Pass<fn(&mut Native) -> Result<(), Failure>>;
 
@@ -120,3 +123,14 @@ pub const VECTORIZE_LOOPS: NativePass =
             .llvm("loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm)"),
         false => Ok(()),
     });
+
+/// Several steps of LLVM's code generator are quadratic in the instructions of a block.
+pub const SPLIT_BLOCKS: NativePass = Pass::optional("split-blocks", |native| {
+    for block in native.module.functions().into_iter().flat_map(Val::blocks) {
+        let movable = |it: &Val| !it.is(Opcode::LLVMPHI) && !it.is(Opcode::LLVMAlloca);
+        let body: Vec<Val> = block.instructions().filter(movable).collect();
+        // From the end, so that each instruction moves once.
+        body.chunks_exact(BLOCK_PIECE).skip(1).rev().for_each(|piece| piece[0].begin_block());
+    }
+    Ok(())
+});

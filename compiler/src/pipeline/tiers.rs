@@ -90,7 +90,13 @@ pub const OPTIMIZED: Passes = Passes {
         kernel::CANONICALIZE_LOOPS,
         kernel::SCHEDULE,
     ],
-    native: &[native::PROMOTE_SLOTS, native::OPTIMIZE, native::SINK, native::VECTORIZE_LOOPS],
+    native: &[
+        native::PROMOTE_SLOTS,
+        native::OPTIMIZE,
+        native::SINK,
+        native::VECTORIZE_LOOPS,
+        native::SPLIT_BLOCKS,
+    ],
     optimizes: true,
 };
 

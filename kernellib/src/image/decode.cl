@@ -2,6 +2,7 @@
 #include "addressing.h"
 #include "format.h"
 #include "half.h"
+#include "primitives.h"
 #include "srgb.h"
 
 DEFINE_MULTIPLY_ADD(float4)
@@ -72,22 +73,29 @@ BUILTIN int4 __image_read_integer(Image image, int x, int y, int z, bool inside)
 #define NO_SPAN ((Span){ORIGIN, ORIGIN, 0})
 
 /* The nearest texel is the first corner of the linear filter, so both filters share its code. */
+#define ADD_CORNERS(unrolling)                                                                     \
+    _Pragma(unrolling) for (int corner = 0; corner < 1 << dimensions; corner++) {                  \
+        float4 texel = load_unscaled(image, format, corner & 1 ? x.second : x.first,               \
+                                     corner & 2 ? y.second : y.first,                              \
+                                     corner & 4 ? z.second : z.first);                             \
+        if (corner == 0 && !linear) {                                                              \
+            sum = texel;                                                                           \
+            break;                                                                                 \
+        }                                                                                          \
+        float weight = corner & 1 ? x.share : 1 - x.share;                                         \
+        weight *= corner & 2 ? y.share : 1 - y.share;                                              \
+        weight *= corner & 4 ? z.share : 1 - z.share;                                              \
+        sum = corner == 0 ? texel * weight : multiply_add(texel, (float4)weight, sum);             \
+    }
+
+/* Code for any format is long, so there the corners share one copy of it. */
 HELPER float4 filter(Image image, bool linear, int dimensions, Span x, Span y, Span z) {
     Format format = format_of(image);
-    float4 sum;
-#pragma unroll
-    for (int corner = 0; corner < 1 << dimensions; corner++) {
-        float4 texel = load_unscaled(image, format, corner & 1 ? x.second : x.first,
-                                     corner & 2 ? y.second : y.first,
-                                     corner & 4 ? z.second : z.first);
-        if (corner == 0 && !linear) {
-            sum = texel;
-            break;
-        }
-        float weight = corner & 1 ? x.share : 1 - x.share;
-        weight *= corner & 2 ? y.share : 1 - y.share;
-        weight *= corner & 4 ? z.share : 1 - z.share;
-        sum = corner == 0 ? texel * weight : multiply_add(texel, (float4)weight, sum);
+    float4 sum = 0;
+    if (__ferrocl_knows_formats()) {
+        ADD_CORNERS("unroll")
+    } else {
+        ADD_CORNERS("nounroll")
     }
     return finish(format, sum);
 }

@@ -54,7 +54,7 @@ const REPEAT_FACTOR: u64 = 16;
 /// That expectation holds launches up by no more than this.
 const LONGEST_BET: u64 = 250 * MILLISECOND;
 /// A program that has run before is expected to run this many times more.
-const RERUN_FACTOR: u64 = 3;
+const RERUN_FACTOR: u64 = 8;
 
 /// The busy time after which code that took `compile_time` to make is replaced.
 pub fn patience(is_close: bool, compile_time: u64) -> u64 {
@@ -166,6 +166,6 @@ mod tests {
     fn short_runs_add_up_to_a_wait() {
         let after = |runs| Outlook { remembered: runs * SECOND / 2, ..compile_of(5 * SECOND) };
         assert_eq!(after(1).wait_limit(), None);
-        assert!(after(4).wait_limit().is_some_and(|limit| limit >= 5 * SECOND));
+        assert!(after(2).wait_limit().is_some_and(|limit| limit >= 5 * SECOND));
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ferrocl_abi::frame::MAX_GROUP_SIZE;
 use ferrocl_abi::protocol::GenerateRequest;
-use ferrocl_abi::specialization::{GroupShape, SMALL_ID_LIMIT};
+use ferrocl_abi::specialization::{Fixed, GroupShape, SMALL_ID_LIMIT};
 
 use crate::ir::Query;
 use crate::llvm::{self, Builder, IntPredicate, Module, Place, Val};
@@ -53,6 +53,7 @@ pub fn define(module: &Module, request: &GenerateRequest) {
                 "__ferrocl_local_linear_id" => &|| ask(linear_id(request)),
                 "__ferrocl_dimensions" => &|| ask(Query::Dimensions),
                 "__ferrocl_sub_group_width" => &|| builder.i32(request.kernel.sub_group_size()),
+                "__ferrocl_knows_formats" => &|| builder.i32(knows_formats(request).into()),
                 _ => continue,
             };
             builder.start(function);
@@ -60,6 +61,11 @@ pub fn define(module: &Module, request: &GenerateRequest) {
         };
         builder.ret(Some(result));
     }
+}
+
+fn knows_formats(request: &GenerateRequest) -> bool {
+    let fixed = &request.settings.specialization.fixed;
+    fixed.iter().any(|(_, value)| matches!(value, Fixed::ImageFormat { .. }))
 }
 
 fn linear_id(request: &GenerateRequest) -> Query {
