@@ -48,7 +48,7 @@ const INSTRUCTIONS_PER_NANOSECOND: u64 = 3;
 
 /// A launch that has not begun counts this many times more: the compiler would slow it, and most
 /// kernels are launched again.
-const FIRST_BET_FACTOR: u64 = 2;
+const FIRST_BET_FACTOR: u64 = 8;
 /// A kernel that is launched again and again is expected to go on for this many times as long.
 const REPEAT_FACTOR: u64 = 16;
 /// That expectation holds launches up by no more than this.
