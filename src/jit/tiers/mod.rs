@@ -254,22 +254,21 @@ impl Tiers {
         Ok(Arc::clone(versions.vector_checks.get_or_insert_with(vector)))
     }
 
-    /// Returns the fastest so far of `optimized` and its rivals, and the one to try or load next.
+    /// Returns `optimized` or the first rival that has beaten it, and the one to try or load next.
     fn contest(&self, optimized: Arc<Version>, items: u64) -> (Arc<Version>, Option<Arc<Version>>) {
-        let mut champion = Arc::clone(&optimized);
         for &width in optimized.code().map_or(&[][..], |code| &code.facts.rivals) {
             let rival = self.rival(optimized.assumptions(), width);
             if rival.proven_code().is_some() {
-                champion = rival;
+                return (rival, None);
             } else if rival.is_contending() {
                 let is_long =
                     self.predict_nanoseconds(items).is_none_or(|it| it >= SHORTEST_CONTEST);
-                return (champion, is_long.then_some(rival));
+                return (optimized, is_long.then_some(rival));
             } else if rival.has_won() && rival.is_pending() {
-                return (champion, Some(rival));
+                return (optimized, Some(rival));
             }
         }
-        (champion, None)
+        (optimized, None)
     }
 
     fn rival(&self, facts: &Specialization, width: u32) -> Arc<Version> {

@@ -153,7 +153,9 @@ impl Version {
             ..Self::new(recipe, Tier::Optimized, assumptions)
         };
         version.settings.width = rival_width.or(version.settings.width);
-        if let Some((missed, _)) = record.filter(|it| it.1 != Progress::Failed) {
+        // Nothing waits for such code, so runs that are too short to finish it would each lose a core.
+        let was_cut_short = progress == Some(Progress::Due) && (is_steady || rival_width.is_some());
+        if let Some((missed, _)) = record.filter(|it| it.1 != Progress::Failed && !was_cut_short) {
             version.demand.remembered = missed;
         }
         (Arc::new(version), progress)
