@@ -27,23 +27,38 @@ SPIN = """kernel void k0(global uint *out, local uint *shared) {
 TURNS = 3
 
 
-def statements(count: int) -> list[str]:
-    return ["".join(f"x = (x ^ x >> {n % 31 + 1}) * {2 * n + 3}u;\n" for n in range(count))]
+def program(*bodies: str) -> str:
+    return "".join(f"kernel void k{n}{HEAD}{it}out[l] = x; }}\n" for n, it in enumerate(bodies))
 
 
-def barriers(count: int) -> list[str]:
+def statements(count: int) -> str:
+    return program("".join(f"x = (x ^ x >> {n % 31 + 1}) * {2 * n + 3}u;\n" for n in range(count)))
+
+
+def barriers(count: int, guard: str = "") -> str:
     wait = "barrier(CLK_LOCAL_MEM_FENCE);"
-    step = f"shared[l] = x; {wait} x += shared[(l + {{}}) % 64]; {wait}\n"
-    return ["".join(map(step.format, range(count // 2)))]
+    step = f"{guard} {{{{ shared[l] = x; {wait} x += shared[(l + {{0}}) % 64]; {wait} }}}}\n"
+    return program("".join(map(step.format, range(count // 2))))
 
 
-def kernels(count: int) -> list[str]:
-    return [f"x = x * {n} + l;" for n in range(count)]
+def conditional_barriers(count: int) -> str:
+    return barriers(count, "if (get_num_groups(0) != {0})")
 
 
-GROWING: dict[str, tuple[Callable[[int], list[str]], int]] = {
+def calls(count: int) -> str:
+    links = (f"uint f{n + 1}(uint x) {{ return f{n}(x * 3 + {n}) ^ x; }}\n" for n in range(count))
+    return "uint f0(uint x) { return x; }\n" + "".join(links) + program(f"x = f{count}(x);")
+
+
+def kernels(count: int) -> str:
+    return program(*(f"x = x * {n} + l;" for n in range(count)))
+
+
+GROWING: dict[str, tuple[Callable[[int], str], int]] = {
     "statements": (statements, 500),
     "barriers": (barriers, 20),
+    "conditional barriers": (conditional_barriers, 20),
+    "calls": (calls, 100),
     "kernels": (kernels, 20),
 }
 
@@ -109,9 +124,7 @@ def child(what: str, size: int, runs: int) -> None:
     elif what == "quick":
         print(build_bench_kernels(), 0)
     else:
-        bodies = enumerate(GROWING[what][0](size))
-        source = "".join(f"kernel void k{n}{HEAD}{body}out[l] = x; }}\n" for n, body in bodies)
-        print(launch_all(source, 64, runs), compiler_peak_mib())
+        print(launch_all(GROWING[what][0](size), 64, runs), compiler_peak_mib())
 
 
 def report(driver: str) -> None:
