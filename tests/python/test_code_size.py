@@ -108,7 +108,8 @@ def test_a_long_block_is_cut_into_pieces(sizes: Sizes) -> None:
 def test_a_filter_for_any_format_decodes_in_one_place(sizes: Sizes) -> None:
     def size(coordinates: str) -> int:
         text = f"""kernel void k(read_only image2d_t image, sampler_t sampler, global float4 *a) {{
-            int i = get_global_id(0); a[i] = read_imagef(image, sampler, ({coordinates})(i, 1)); }}"""
+            int i = get_global_id(0);
+            a[i] = read_imagef(image, sampler, ({coordinates})(i, 1)); }}"""
         return sizes(text, "--cpu", "avx2")["lift"]
 
     assert size("float2") < 3 * size("int2")

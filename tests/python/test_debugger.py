@@ -26,6 +26,9 @@ print("result", *data)
 '''
 COMMANDS = [
     "set breakpoint pending on",
+    # Its notes would break into the program's output.
+    "set print thread-events off",
+    "set print inferior-events off",
     "break twice if number == 106",
     "run",
     "print __global_id",

@@ -404,5 +404,6 @@ SCENARIO(api_command_buffer_replays_a_kernel_that_enqueues) {
     CHECK(KHR(clFinalizeCommandBuffer)(buffer));
     replay(buffer), replay(buffer);
     EXPECT(word_at(cl, word, 0) == ((1 * 31 + 2) * 31 + 1) * 31 + 2);
+    CHECK(KHR(clReleaseCommandBuffer)(buffer) | clReleaseKernel(kernel));
     CHECK(clReleaseCommandQueue(children));
 }
