@@ -396,7 +396,8 @@ SCENARIO(api_command_buffer_replays_a_kernel_that_enqueues) {
     const char *source = "kernel void mix(global uint *p, uint n) {\n"
                          "  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL,\n"
                          "                 ndrange_1D(1), ^{ *p = *p * 31 + n; });\n}\n";
-    cl_kernel kernel = CREATE(clCreateKernel, build(cl, source, "-cl-std=CL3.0"), "mix");
+    cl_program program = build(cl, source, "-cl-std=CL3.0");
+    cl_kernel kernel = CREATE(clCreateKernel, program, "mix");
     cl_mem word = zeroed_buffer(cl, 4);
     CommandBuffer buffer = new_command_buffer(1, &cl.queue, 0);
     record_mix(buffer, NULL, kernel, word, 1, 1, 0, NULL, NULL);
@@ -405,5 +406,5 @@ SCENARIO(api_command_buffer_replays_a_kernel_that_enqueues) {
     replay(buffer), replay(buffer);
     EXPECT(word_at(cl, word, 0) == ((1 * 31 + 2) * 31 + 1) * 31 + 2);
     CHECK(KHR(clReleaseCommandBuffer)(buffer) | clReleaseKernel(kernel));
-    CHECK(clReleaseCommandQueue(children));
+    CHECK(clReleaseCommandQueue(children) | clReleaseProgram(program) | clReleaseMemObject(word));
 }
