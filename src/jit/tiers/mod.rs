@@ -99,7 +99,7 @@ impl Choice {
     /// Sleeps until better code arrives, if that is likely to be sooner done than running on. The
     /// launch has `ahead` nanoseconds of work left for each of its `threads`.
     pub fn wait_if_worth_it(&self, threads: u64, ahead: u64) {
-        if let Some(better) = self.better.as_ref().filter(|it| self.is_quick() && it.is_pending()) {
+        if let Some(better) = self.better.as_ref().filter(|it| it.is_pending()) {
             better.wait_if_worth_it(&self.current, threads, ahead);
         }
     }

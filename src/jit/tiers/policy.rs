@@ -54,7 +54,9 @@ const REPEAT_FACTOR: u64 = 16;
 /// That expectation holds launches up by no more than this.
 const LONGEST_BET: u64 = 250 * MILLISECOND;
 /// A program that has run before is expected to run this many times more.
-const RERUN_FACTOR: u64 = 8;
+const RERUN_FACTOR: u64 = 16;
+/// Launches lose about one part in this many of their time to a compile beside them.
+const SHARE_LOST_TO_A_COMPILE: u64 = 4;
 
 /// The busy time after which code that took `compile_time` to make is replaced.
 pub fn patience(is_close: bool, compile_time: u64) -> u64 {
@@ -105,6 +107,17 @@ pub struct Outlook {
 }
 
 impl Outlook {
+    /// For a launch on optimized code, whose better version earlier runs were too short to finish.
+    /// All that they lost was the core that its compile took.
+    pub fn of_rerun(remembered: u64, waited: u64, estimate: u64) -> Self {
+        Self {
+            remembered: remembered / SHARE_LOST_TO_A_COMPILE,
+            waited,
+            estimate,
+            ..Self::default()
+        }
+    }
+
     /// How long to wait at most, or none to run on.
     ///
     /// The limit is the time that running on is expected to lose, so a wrong estimate of the
@@ -163,8 +176,14 @@ mod tests {
     }
 
     #[test]
+    fn runs_that_keep_losing_a_core_to_one_compile_wait_for_it_in_the_end() {
+        let after = |runs| Outlook::of_rerun(runs * SECOND, 0, 10 * SECOND).wait_limit();
+        assert!(after(1).is_none() && after(3).is_some());
+    }
+
+    #[test]
     fn short_runs_add_up_to_a_wait() {
-        let after = |runs| Outlook { remembered: runs * SECOND / 2, ..compile_of(5 * SECOND) };
+        let after = |runs| Outlook { remembered: runs * SECOND / 4, ..compile_of(5 * SECOND) };
         assert_eq!(after(1).wait_limit(), None);
         assert!(after(2).wait_limit().is_some_and(|limit| limit >= 5 * SECOND));
     }

@@ -92,6 +92,8 @@ struct Demand {
     recorded: AtomicU64,
     /// The time that launches of earlier processes spent without it.
     remembered: u64,
+    /// Whether an earlier process ordered it, and ended first.
+    was_cut_short: bool,
     /// The time after which it is ordered.
     patience: AtomicU64,
     /// The time on the wall that launches have waited for it.
@@ -154,9 +156,10 @@ impl Version {
         };
         version.settings.width = rival_width.or(version.settings.width);
         // Nothing waits for such code, so runs that are too short to finish it would each lose a core.
-        let was_cut_short = progress == Some(Progress::Due) && (is_steady || rival_width.is_some());
-        if let Some((missed, _)) = record.filter(|it| it.1 != Progress::Failed && !was_cut_short) {
-            version.demand.remembered = missed;
+        let was_cut_short = progress == Some(Progress::Due);
+        let is_given_up = was_cut_short && (is_steady || rival_width.is_some());
+        if let Some((missed, _)) = record.filter(|it| it.1 != Progress::Failed && !is_given_up) {
+            (version.demand.remembered, version.demand.was_cut_short) = (missed, was_cut_short);
         }
         (Arc::new(version), progress)
     }
@@ -284,17 +287,24 @@ impl Version {
     }
 
     /// Sleeps until the code is there, if that is likely to take less time than running on would
-    /// lose. The launch runs `quick` on `threads` threads, and has `ahead` nanoseconds to go.
-    pub(super) fn wait_if_worth_it(self: &Arc<Self>, quick: &Self, threads: u64, ahead: u64) {
-        let Some(quick) = quick.made.get() else { return };
+    /// lose. The launch runs `current` on `threads` threads, and has `ahead` nanoseconds to go.
+    pub(super) fn wait_if_worth_it(self: &Arc<Self>, current: &Self, threads: u64, ahead: u64) {
+        let Some(current) = current.made.get() else { return };
         let demand = &self.demand;
-        let mut outlook = Outlook {
-            ahead,
-            earlier: demand.missed_earlier.load(Relaxed) / threads,
-            remembered: demand.remembered / threads,
-            waited: demand.waited.load(Relaxed),
-            estimate: policy::optimizing_time(quick.code.object_bytes, quick.compile_time),
-            elapsed: 0,
+        let (remembered, waited) = (demand.remembered / threads, demand.waited.load(Relaxed));
+        let mut outlook = match current.code.facts.tier {
+            Tier::Quick => Outlook {
+                ahead,
+                earlier: demand.missed_earlier.load(Relaxed) / threads,
+                remembered,
+                waited,
+                estimate: policy::optimizing_time(current.code.object_bytes, current.compile_time),
+                elapsed: 0,
+            },
+            _ if demand.was_cut_short => {
+                Outlook::of_rerun(remembered, waited, current.compile_time)
+            }
+            _ => return,
         };
         if let Some(Stage::Compiling(elapsed)) = scheduler::stage(self) {
             outlook.elapsed = elapsed;
