@@ -3,6 +3,7 @@
 // Expects a private working directory; everything the driver prints goes to stderr.
 #include "scenario.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <signal.h>
@@ -177,6 +178,28 @@ size_t process_bytes(const char *field) {
     fclose(file);
     REQUIRE(kib, "no %s in the process status", field);
     return kib * 1024;
+}
+
+int count_entries(const char *path) {
+    DIR *directory = opendir(path);
+    REQUIRE(directory, "%s: %m", path);
+    int count = 0;
+    for (struct dirent *entry; (entry = readdir(directory));)
+        count += entry->d_name[0] != '.';
+    closedir(directory);
+    return count;
+}
+
+// The driver keeps up to four compilers warm, with a socket and an output file each. When it starts
+// them is a matter of timing. A compile in the background holds more until it has ended.
+int leaked_descriptors(int at_start) {
+    enum { WARM_COMPILERS = 4 * 2, PATIENCE_MS = 10000, PAUSE_MS = 10 };
+    for (int waited = 0;; waited += PAUSE_MS) {
+        int leaked = count_entries("/proc/self/fd") - at_start - WARM_COMPILERS;
+        if (leaked <= 0 || waited >= PATIENCE_MS)
+            return leaked > 0 ? leaked : 0;
+        sleep_ms(PAUSE_MS);
+    }
 }
 
 static void limit_memory(rlim_t bytes) {

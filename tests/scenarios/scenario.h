@@ -106,6 +106,8 @@ char *read_file(const char *path, size_t *size); // NUL-terminated.
 void write_file(const char *path, const void *data, size_t size);
 void sleep_ms(int milliseconds);
 size_t process_bytes(const char *field); // "VmRSS:" or "VmSize:".
+int count_entries(const char *path);     // Of a directory.
+int leaked_descriptors(int at_start);    // Given the entries of /proc/self/fd at that time.
 void limit_memory_growth(size_t bytes);  // Lowers RLIMIT_AS to the current size plus `bytes`.
 void restore_memory_limit(void);
 void capture_stdout(void);

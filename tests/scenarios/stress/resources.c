@@ -1,27 +1,16 @@
 // Processes that are short of threads, stack or descriptors, and those that run for long.
 #include "scenario.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <ucontext.h>
-
-static int entries(const char *path) {
-    DIR *directory = opendir(path);
-    REQUIRE(directory, "%s: %m", path);
-    int count = 0;
-    for (struct dirent *entry; (entry = readdir(directory));)
-        count += entry->d_name[0] != '.';
-    closedir(directory);
-    return count;
-}
 
 SCENARIO(queries_start_no_thread) {
     size_t resident = process_bytes("VmRSS:");
     Cl cl = shared_cl();
     for (cl_device_info name = CL_DEVICE_TYPE; name <= CL_DEVICE_PIPE_SUPPORT; name++)
         clGetDeviceInfo(cl.device, name, 0, NULL, &(size_t){0});
-    EXPECT(entries("/proc/self/task") == 1);
+    EXPECT(count_entries("/proc/self/task") == 1);
     EXPECT(process_bytes("VmRSS:") < resident + 8 * MIB);
 }
 
@@ -110,11 +99,11 @@ SCENARIO(flat_over_many_builds) {
     size_t resident = 0;
     for (int i = 0; i < builds; i++) {
         if (i == builds / 5)
-            resident = process_bytes("VmRSS:"), files = entries("/proc/self/fd");
+            resident = process_bytes("VmRSS:"), files = count_entries("/proc/self/fd");
         CHECK(try_trivial(shared_cl(), i));
     }
     double grown = ((double)process_bytes("VmRSS:") - resident) / MIB;
-    int opened = entries("/proc/self/fd") - files;
-    REQUIRE(grown < 4 && opened <= 0, "RSS %+.1f MiB, descriptors %+d", grown, opened);
-    note("RSS %+.1f MiB, descriptors %+d", grown, opened);
+    int leaked = leaked_descriptors(files);
+    REQUIRE(grown < 4 && !leaked, "RSS %+.1f MiB, %d descriptors leaked", grown, leaked);
+    note("RSS %+.1f MiB", grown);
 }

@@ -1,7 +1,6 @@
 // Queues, events and object lifetimes under load.
 #include "scenario.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -237,16 +236,6 @@ SCENARIO(allocation_failure) {
     restore_memory_limit();
 }
 
-static int open_files(void) {
-    DIR *directory = opendir("/proc/self/fd");
-    REQUIRE(directory, "listing open files: %m");
-    int count = 0;
-    while (readdir(directory))
-        count++;
-    closedir(directory);
-    return count;
-}
-
 SCENARIO(no_leaks_over_cycles) {
     enum { CYCLES = 300, WARM_UP = 50, ALLOWED_MIB = 8 };
     size_t resident = 0;
@@ -255,17 +244,16 @@ SCENARIO(no_leaks_over_cycles) {
         step("cycle %d of %d", cycle + 1, CYCLES);
         if (cycle == WARM_UP) {
             resident = process_bytes("VmRSS:");
-            files = open_files();
+            files = count_entries("/proc/self/fd");
         }
         Cl cl = open_cl();
         CHECK(try_trivial(cl, 1));
         close_cl(cl);
     }
     double grown = ((double)process_bytes("VmRSS:") - resident) / MIB;
-    int opened = open_files() - files;
-    char *growth = format("RSS %+.1f MiB, descriptors %+d", grown, opened);
-    REQUIRE(grown <= ALLOWED_MIB && opened <= 0, "%s", growth);
-    note("%s", growth);
+    int leaked = leaked_descriptors(files);
+    REQUIRE(grown <= ALLOWED_MIB && !leaked, "RSS %+.1f MiB, %d descriptors leaked", grown, leaked);
+    note("RSS %+.1f MiB", grown);
 }
 
 // Exits at various delays after queueing work: during the first launch, and in later ones.
