@@ -134,7 +134,7 @@ mod tests {
         let texts: Vec<_> = (0..150).map(show).collect();
         let constructs = "barrier( goto switch continue break return do atomic_ sub_group_ \
                           work_group_ vload vstore struct offset get_local_id float double uchar \
-                          alias overlap sub_buffer address stored_address volatile )[";
+                          alias overlap sub_buffer address stored_address volatile )[ (volatile nextafter";
         for construct in constructs.split_whitespace() {
             assert!(texts.iter().any(|text| text.contains(construct)), "{construct}");
         }

@@ -166,6 +166,7 @@ impl Printer<'_> {
     fn place(&mut self, base: Base, access: Access, ty: Type, index: &str) -> Option<String> {
         let base = self.base(base);
         match (ty.lanes, access) {
+            (_, Access::VolatileLocal) => Some(format!("((volatile local {ty} *){base})[{index}]")),
             (1, _) => Some(format!("{base}[{index}]")),
             (_, Access::PointerCast) => Some(format!("((global {ty} *){base})[{index}]")),
             (_, Access::Function) => None,

@@ -133,11 +133,13 @@ pub enum Base {
     Pointer(usize),
 }
 
-/// How an access to a vector is written. Its index counts whole vectors.
+/// How an access is written. The index of a vector counts whole vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Function,
     PointerCast,
+    /// Of a scalar.
+    VolatileLocal,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -255,6 +257,7 @@ spelled!(Function {
     Trunc = "trunc",
     Sqrt = "sqrt",
     Copysign = "copysign",
+    Nextafter = "nextafter",
     Fma = "fma",
 });
 

@@ -1,6 +1,5 @@
 //! Second pointers into a buffer, and accesses whose result shows whether the compiler knows of them.
 
-use super::expressions::wrapping;
 use super::indices::Guarded;
 use super::{BUFFER_LIMIT, Generator, Shape};
 use crate::random::tree::*;
@@ -48,12 +47,8 @@ impl Generator<'_> {
         self.random.shuffle(&mut places);
         let [first, second] = places.map(|(array, index)| (Base::Array(array), index));
 
-        let receiver = self.data[1].0;
         let read = |this: &mut Self, (base, index): (Base, Expression)| {
-            let load = Expression::new(scalar, Operation::Load(base, Access::Function), [index]);
-            let value = this.adapt(load, this.kernel.variables[receiver]);
-            let sum = wrapping(this.variable(receiver), Arithmetic::Add, value);
-            Statement::new(Action::Assign(receiver, None), [sum])
+            this.receive(Expression::new(scalar, Operation::Load(base, Access::Function), [index]))
         };
         let write = |this: &mut Self, (base, index): (Base, Expression)| {
             let value = this.value(scalar.into(), Shape::Varying, 0);

@@ -5,6 +5,7 @@
 
 mod aliases;
 mod expressions;
+mod idioms;
 mod indices;
 mod partial;
 mod statements;

@@ -191,6 +191,8 @@ impl Generator<'_> {
             {
                 block.push(Statement::new(Action::CopyStruct { restore: self.chance(50) }, []));
             }
+            89 if self.chance(60) => block.push(self.repeated_math()),
+            90 if self.chance(20) => block.extend(self.long_block()),
             _ if self.features.aliases && self.chance(40) => {
                 self.flow.budget = self.flow.budget.saturating_sub(1);
                 block.push(self.interleaved_accesses());
@@ -437,15 +439,15 @@ impl Generator<'_> {
                 );
                 block.push(when(Some(self.local_id().compare(Equal, chosen)), write));
             }
+            4..=6 if matches!(self.usages[array], Usage::Owned { .. }) => {
+                block.push(self.apparent_lock_step(array));
+            }
             _ => block.push(self.write_to(array)),
         }
         self.barrier(block);
         self.usages[array] = Usage::Shared;
         let Guarded { guard, index } = self.index(array, 1, Shape::Varying);
-        let receiver = self.data[1].0;
-        let heard = self.adapt(load(scalar, array, index), self.kernel.variables[receiver]);
-        let sum = wrapping(self.variable(receiver), Arithmetic::Add, heard);
-        block.push(when(guard, Statement::new(Action::Assign(receiver, None), [sum])));
+        block.push(when(guard, self.receive(load(scalar, array, index))));
     }
 
     /// A tree of sums, in which fewer work-items take part at each level.

@@ -99,6 +99,12 @@ fn real_function(function: Function, scalar: Scalar, [a, b, c]: [f64; 3]) -> f64
         Function::Trunc => a.trunc(),
         Function::Sqrt => a.sqrt(),
         Function::Copysign => a.copysign(b),
+        Function::Nextafter if a == b => b,
+        Function::Nextafter if scalar == Scalar::Float => {
+            if a < b { (a as f32).next_up() } else { (a as f32).next_down() }.into()
+        }
+        Function::Nextafter if a < b => a.next_up(),
+        Function::Nextafter => a.next_down(),
         Function::Fma if scalar == Scalar::Float => (a as f32).mul_add(b as f32, c as f32).into(),
         Function::Fma => a.mul_add(b, c),
         _ => unreachable!("{function} takes integers"),
