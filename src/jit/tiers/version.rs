@@ -155,8 +155,9 @@ impl Version {
             ..Self::new(recipe, Tier::Optimized, assumptions)
         };
         version.settings.width = rival_width.or(version.settings.width);
-        // Nothing waits for such code, so runs that are too short to finish it would each lose a core.
         let was_cut_short = progress == Some(Progress::Due);
+        // Runs that are too short to finish a compile would each lose a core to it. Steady and rival
+        // code gain too little to be waited for, so they start cold again.
         let is_given_up = was_cut_short && (is_steady || rival_width.is_some());
         if let Some((missed, _)) = record.filter(|it| it.1 != Progress::Failed && !is_given_up) {
             (version.demand.remembered, version.demand.was_cut_short) = (missed, was_cut_short);

@@ -221,9 +221,12 @@ impl<'a> Run<'a> {
             while !groups.is_empty() {
                 let may_improve =
                     plan.choice.better.is_some() && std::ptr::eq(code, plan.choice.code());
-                if let Some(rival) = plan.choice.rival().filter(|(_, code)| plan.fits(code)) {
+                let rival = || plan.choice.rival().filter(|(_, code)| plan.fits(code));
+                if rival().is_some() {
                     drop(executor);
-                    bouts.run_turn(plan, rival, &mut groups)?;
+                    while let Some(rival) = rival().filter(|_| !groups.is_empty()) {
+                        bouts.run_turn(plan, rival, &mut groups)?;
+                    }
                     code = plan.best_code();
                     executor = Executor::new(&plan.call, &plan.grid, code)?;
                     continue;

@@ -23,7 +23,7 @@ fn read_field(builder: &mut Builder, field: usize, ty: Type) -> Value {
     builder.load(OWNED, address, ty)
 }
 
-fn linear_id(builder: &mut Builder) -> Value {
+pub fn linear_id(builder: &mut Builder) -> Value {
     let id = builder.query(Query::LinearId, I32);
     builder.cast(Cast::ZExt, id, I64)
 }

@@ -53,8 +53,7 @@ impl<'a> Messenger<'a> {
             let id = builder.query(Query::GlobalId(axis), I64);
             messenger.set(builder, offset_of!(Message, global_id) + axis * size_of::<u64>(), id);
         }
-        let linear = builder.query(Query::LinearId, I32);
-        let linear = builder.cast(Cast::ZExt, linear, I64);
+        let linear = ledger::linear_id(builder);
         messenger.set(builder, offset_of!(Message, linear_id), linear);
         messenger.clear_fences(builder);
         messenger
@@ -92,9 +91,7 @@ impl<'a> Messenger<'a> {
     }
 
     pub fn arrive(&mut self, builder: &mut Builder) {
-        // Two barriers on one line are still two.
-        let site = self.new_site(builder.location, Action::Barrier, false);
-        let site = builder.push(Op::Data(site), &[], Type::Ptr);
+        let site = self.own_site(builder, Action::Barrier);
         let field = builder.offset_by(self.message, offset_of!(Message, fences) as u64);
         let fences = builder.load(OWNED, field, I64);
         ledger::arrive(builder, site, fences);
@@ -106,8 +103,7 @@ impl<'a> Messenger<'a> {
     }
 
     pub fn tell_iteration(&mut self, builder: &mut Builder) {
-        let site = self.new_site(builder.location, Action::Loop, false);
-        let site = builder.push(Op::Data(site), &[], Type::Ptr);
+        let site = self.own_site(builder, Action::Loop);
         self.set(builder, offset_of!(Message, site), site);
         self.send(builder, Topic::Iteration);
     }
@@ -190,6 +186,12 @@ impl<'a> Messenger<'a> {
         for (field, part) in BOUNDS.into_iter().zip(object.parts()) {
             self.set(builder, field, part);
         }
+    }
+
+    /// The address of a site that is not shared: two barriers or loops on one line are still two.
+    fn own_site(&mut self, builder: &mut Builder, action: Action) -> Value {
+        let site = self.new_site(builder.location, action, false);
+        builder.push(Op::Data(site), &[], Type::Ptr)
     }
 
     fn new_site(&mut self, location: Location, action: Action, is_volatile: bool) -> Data {

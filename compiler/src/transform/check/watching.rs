@@ -40,13 +40,8 @@ impl Pass<'_> {
             let is_wanted = builder.compare_with(Compare::NE, watch, Watch::Nothing as u64);
             builder.branch(is_wanted, told, unwanted);
         }
-        builder.block = told;
-        let origin = self.tell(builder, reach, stored);
-        leave(builder, after, origin);
         builder.block = unwanted;
-        leave(builder, after, None);
-        builder.block = after;
-        Some(builder.function.add_param(after, I64))
+        self.tell_and_join(builder, reach, stored, [told, after])
     }
 
     fn in_ledger(
@@ -63,8 +58,19 @@ impl Pass<'_> {
         let site = self.messenger.site(builder, reach.action, reach.is_volatile);
         let origin = stored.and_then(|value| self.origins.of(value));
         ledger::enter(builder, (reach, words), site, origin, doubtful);
+        self.tell_and_join(builder, reach, stored, [doubtful, after])
+    }
+
+    /// Ends the path on which the driver hears nothing, has `told` tell it, and joins the two in `after`.
+    fn tell_and_join(
+        &mut self,
+        builder: &mut Builder,
+        reach: Reach,
+        stored: Option<Value>,
+        [told, after]: [Block; 2],
+    ) -> Option<Value> {
         leave(builder, after, None);
-        builder.block = doubtful;
+        builder.block = told;
         let origin = self.tell(builder, reach, stored);
         leave(builder, after, origin);
         builder.block = after;
