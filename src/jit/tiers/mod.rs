@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `version` | one kind of code of one kernel, and how much launches have missed it |
 //! | `policy` | when a version is worth compiling, and worth waiting for |
+//! | `fit` | which code stands in best for code that is not there yet |
 //! | `contest` | whether a rival is faster |
 //! | `early` | orders from before the first launch |
 //! | `history` | what earlier processes wanted |
@@ -19,6 +20,7 @@
 mod contest;
 mod early;
 mod explain;
+mod fit;
 mod history;
 mod policy;
 mod scheduler;
@@ -345,15 +347,19 @@ impl Tiers {
     fn load_remembered(&self, facts: &Specialization) {
         for record in self.recipe.history.of_kernel(&self.signature().name) {
             let serves = record.progress == Progress::Made && record.assumptions.admits(facts);
-            if serves && !record.is_steady && self.best_loaded(facts).is_none() {
-                self.optimized(&record.assumptions).0.look_in_cache();
+            if serves && !record.is_steady {
+                let (version, _) = self.optimized(&record.assumptions);
+                if version.code().is_none() {
+                    version.look_in_cache();
+                }
             }
         }
     }
 
     fn best_loaded(&self, facts: &Specialization) -> Option<Arc<Version>> {
         let serves = |it: &&Arc<Version>| it.code().is_some() && it.assumptions().admits(facts);
-        lock(&self.versions).optimized.iter().rfind(serves).cloned()
+        let rank = |it: &&Arc<Version>| (it.suits(facts), fit::rank(facts.groups, it.width()));
+        lock(&self.versions).optimized.iter().filter(serves).max_by_key(rank).cloned()
     }
 
     /// Returns the optimized version for such launches, and whether it is new.

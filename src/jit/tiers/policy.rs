@@ -9,10 +9,14 @@ pub const MILLISECOND: u64 = 1_000_000;
 
 /// The busy time on quick code, or on code for other groups, that earns a kernel its own code.
 const PATIENCE: u64 = 4 * MILLISECOND;
+/// A compile takes a core from other kernels, so it is no more than this many times as long as that.
+const COMPILE_PER_PATIENCE: u64 = 32;
 /// Code that is close to the best leaves less to gain. It is replaced after this much busy time,
 /// and not before it has run [`RUNS_PER_COMPILE`] times as long as it took to compile.
 const PATIENCE_WHEN_CLOSE: u64 = 40 * MILLISECOND;
 const RUNS_PER_COMPILE: u64 = 4;
+/// A run is remembered once it has spent this share of the patience.
+const RECORDS_PER_PATIENCE: u64 = 4;
 /// Scalar code is made about so many times as fast as vector code.
 pub const SCALAR_COMPILES: u64 = 4;
 /// Checked code becomes vector code once it is to run so many times as long as it took to compile.
@@ -54,13 +58,21 @@ const REPEAT_FACTOR: u64 = 16;
 /// That expectation holds launches up by no more than this.
 const LONGEST_BET: u64 = 250 * MILLISECOND;
 /// A program that has run before is expected to run this many times more.
-const RERUN_FACTOR: u64 = 16;
+const RERUN_FACTOR: u64 = 40;
 /// Launches lose about one part in this many of their time to a compile beside them.
 const SHARE_LOST_TO_A_COMPILE: u64 = 4;
 
-/// The busy time after which code that took `compile_time` to make is replaced.
+/// The busy time after which code is replaced by a version that will take `compile_time` to make.
 pub fn patience(is_close: bool, compile_time: u64) -> u64 {
-    if is_close { PATIENCE_WHEN_CLOSE.max(RUNS_PER_COMPILE * compile_time) } else { PATIENCE }
+    match is_close {
+        true => PATIENCE_WHEN_CLOSE.max(RUNS_PER_COMPILE * compile_time),
+        false => PATIENCE.max(compile_time / COMPILE_PER_PATIENCE),
+    }
+}
+
+/// The busy time without such a version that is worth writing down, so that short runs add up.
+pub fn first_record(is_close: bool, compile_time: u64) -> u64 {
+    (if is_close { patience(true, compile_time) } else { PATIENCE }) / RECORDS_PER_PATIENCE
 }
 
 /// About how long it takes to optimize a kernel, from the size and the compile time of its quick code.
@@ -162,6 +174,14 @@ mod tests {
     }
 
     #[test]
+    fn a_few_milliseconds_earn_a_short_compile_and_not_a_long_one() {
+        assert!(patience(false, 100 * MILLISECOND) < 5 * MILLISECOND);
+        assert!(patience(false, 2 * SECOND) > 50 * MILLISECOND);
+        assert!(first_record(false, 2 * SECOND) <= MILLISECOND);
+        assert!(patience(true, 2 * SECOND) > 2 * SECOND);
+    }
+
+    #[test]
     fn a_wait_that_ran_out_is_not_repeated() {
         let outlook = Outlook { ahead: SECOND, elapsed: SECOND, waited: SECOND, ..compile_of(1) };
         assert_eq!(outlook.wait_limit(), None);
@@ -177,13 +197,13 @@ mod tests {
 
     #[test]
     fn runs_that_keep_losing_a_core_to_one_compile_wait_for_it_in_the_end() {
-        let after = |runs| Outlook::of_rerun(runs * SECOND, 0, 10 * SECOND).wait_limit();
+        let after = |runs| Outlook::of_rerun(runs * SECOND, 0, 25 * SECOND).wait_limit();
         assert!(after(1).is_none() && after(3).is_some());
     }
 
     #[test]
     fn short_runs_add_up_to_a_wait() {
-        let after = |runs| Outlook { remembered: runs * SECOND / 4, ..compile_of(5 * SECOND) };
+        let after = |runs| Outlook { remembered: runs * SECOND / 10, ..compile_of(5 * SECOND) };
         assert_eq!(after(1).wait_limit(), None);
         assert!(after(2).wait_limit().is_some_and(|limit| limit >= 5 * SECOND));
     }

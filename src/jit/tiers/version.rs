@@ -10,6 +10,7 @@ use ferrocl_abi::target::Target;
 
 use super::MOST_STEADY_VERSIONS;
 use super::contest::{Score, Verdict};
+use super::fit;
 use super::history::{History, Progress, Record};
 use super::policy::{self, FIRST_LAUNCH_FACTOR, LEAST_LAUNCH, Outlook, SCALAR_COMPILES};
 use super::scheduler::{self, Cause, Stage};
@@ -19,10 +20,6 @@ use crate::jit::compiler::Urgency;
 use crate::jit::toolchain::{BuildFailure, CodeOrder, Ir, StoredCode, Toolchain};
 use crate::process::{ForkGuard, announce, generation, nanoseconds};
 use crate::tools;
-
-/// The time without a version is first written down at this fraction of its patience, and then
-/// whenever it has doubled.
-const FIRST_RECORD_DIVISOR: u64 = 4;
 
 /// What all versions of a kernel are made from.
 pub struct Recipe {
@@ -73,6 +70,16 @@ struct Made {
     compile_time: u64,
 }
 
+impl Made {
+    /// About how long optimized code for the same kernel takes to make.
+    fn optimizing_time(&self) -> u64 {
+        match self.code.facts.tier {
+            Tier::Quick => policy::optimizing_time(self.code.object_bytes, self.compile_time),
+            _ => self.compile_time,
+        }
+    }
+}
+
 /// Where a version's code came from.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
@@ -96,6 +103,8 @@ struct Demand {
     was_cut_short: bool,
     /// The time after which it is ordered.
     patience: AtomicU64,
+    /// The time after which the history first hears of it, and then whenever that has doubled.
+    first_record: AtomicU64,
     /// The time on the wall that launches have waited for it.
     waited: AtomicU64,
     /// One more than the [`generation`] of the process that ordered it as hot, or zero.
@@ -220,6 +229,11 @@ impl Version {
         self.assumptions().admits(facts) && self.assumptions().groups == facts.groups
     }
 
+    /// The work-items in a packet of its code, or 1 while it has none.
+    pub(super) fn width(&self) -> u32 {
+        self.code().map_or(1, |code| code.facts.width)
+    }
+
     pub(super) fn tier(&self) -> Tier {
         self.settings.tier
     }
@@ -257,12 +271,15 @@ impl Version {
 
     /// Notes that launches will run `current` for want of this version.
     pub(super) fn would_replace(&self, current: &Self) {
-        if let Some(made) = current.made.get() {
-            let is_close = made.code.facts.tier != Tier::Quick && current.suits(self.assumptions());
-            let is_scalar = self.rival_width == Some(1);
-            let compile_time = made.compile_time / if is_scalar { SCALAR_COMPILES } else { 1 };
-            self.demand.patience.store(policy::patience(is_close, compile_time), Relaxed);
-        }
+        let Some(made) = current.made.get() else { return };
+        let (own, wanted) = (current.assumptions().groups, self.assumptions().groups);
+        let is_close = made.code.facts.tier != Tier::Quick
+            && (current.suits(self.assumptions())
+                || fit::keeps_packet(own, wanted, current.width()));
+        let is_scalar = self.rival_width == Some(1);
+        let compile_time = made.optimizing_time() / if is_scalar { SCALAR_COMPILES } else { 1 };
+        self.demand.patience.store(policy::patience(is_close, compile_time), Relaxed);
+        self.demand.first_record.store(policy::first_record(is_close, compile_time), Relaxed);
     }
 
     /// Notes that a running launch has been busy for so much longer without this version.
@@ -274,8 +291,7 @@ impl Version {
             self.mark_hot();
             scheduler::order(self, Cause::Hot);
         }
-        let first_record = demand.patience.load(Relaxed) / FIRST_RECORD_DIVISOR;
-        if missed >= first_record.max(2 * demand.recorded.load(Relaxed)) {
+        if missed >= demand.first_record.load(Relaxed).max(2 * demand.recorded.load(Relaxed)) {
             self.record();
         }
     }
@@ -299,7 +315,7 @@ impl Version {
                 earlier: demand.missed_earlier.load(Relaxed) / threads,
                 remembered,
                 waited,
-                estimate: policy::optimizing_time(current.code.object_bytes, current.compile_time),
+                estimate: current.optimizing_time(),
                 elapsed: 0,
             },
             _ if demand.was_cut_short => {
