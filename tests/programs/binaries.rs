@@ -143,6 +143,20 @@ fn a_released_binary_enqueues_its_blocks() {
 }
 
 #[test]
+fn a_released_binary_keeps_its_number_of_sub_groups() {
+    let cl = Session::new();
+    let program = load(&cl, include_bytes!("fixtures/sub-groups/section-4.bin")).unwrap();
+    let (kernel, out) = (Kernel::create(&program, "halves").unwrap(), cl.buffer(&[0]));
+    let launch = |group| cl.try_launch(&kernel, &[&out], &[64], group, None).map_err(|it| it.0);
+    assert_eq!(launch(Some(&[16])), Err(CL_INVALID_WORK_GROUP_SIZE));
+    assert_eq!(launch(None), Ok(()));
+    assert_eq!(cl.read(&out), [7]);
+    if step().is_none() && cfg!(target_arch = "x86_64") {
+        run_without_compiler(&Rerun::new(), "machine code");
+    }
+}
+
+#[test]
 fn a_compiler_uses_machine_code_of_its_own_release_and_llvm_only() {
     let cl = Session::new();
     let mut binary = compiled_ahead();
