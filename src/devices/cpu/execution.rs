@@ -1,6 +1,5 @@
 //! Runs work-groups of a compiled kernel on the calling thread.
 
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::io;
 use std::ops::Range;
@@ -9,18 +8,16 @@ use std::ptr;
 use std::sync::Arc;
 
 use ferrocl_abi::check::Ledger;
-use ferrocl_abi::frame::{BLOCK_MARGIN, Entry, Frame, HostCall};
+use ferrocl_abi::frame::{Entry, Frame, HostCall};
 use ferrocl_abi::protocol::Code;
 
-use super::allocation::{Allocation, OutOfMemory};
+use super::allocation::OutOfMemory;
 use super::float_environment::FlushedDenormals;
 use super::geometry::{self, Grid};
 use super::guard;
 use super::library::Library;
 use super::sampler::Histogram;
-
-/// A thread keeps its scratch memory for the next launch unless it is larger than this.
-const KEPT_SCRATCH_BYTES: usize = 16 << 20;
+use super::scratch::Scratch;
 
 /// A kernel's machine code, mapped into the process.
 pub struct LoadedCode {
@@ -107,7 +104,7 @@ impl<'a> Executor<'a> {
             ledger: ptr::null_mut(),
         };
         Ok(Self {
-            scratch: Scratch::for_frame(&frame)?,
+            scratch: Scratch::new(frame.local_bytes, frame.private_bytes)?,
             frame,
             entry: code.library.entry(),
             flushes_denormals: code.facts.flushes_denormals,
@@ -175,42 +172,6 @@ impl<'a> Executor<'a> {
                 return guard::run(self.call, self.entry, &self.frame, [local, private], groups);
             }
             (self.entry)(&self.frame, local, private, groups.start, groups.end);
-        }
-    }
-}
-
-/// A thread's local and private blocks, with a margin before, between and after them.
-struct Scratch {
-    memory: Option<(Allocation, usize)>,
-    local: *mut u8,
-    private: *mut u8,
-}
-
-thread_local!(static KEPT: Cell<Option<(Allocation, usize)>> = const { Cell::new(None) });
-
-impl Scratch {
-    #[inline(always)]
-    fn for_frame(frame: &Frame) -> Result<Self, OutOfMemory> {
-        let with_margin = |bytes: u64| {
-            (bytes as usize).div_ceil(BLOCK_MARGIN).saturating_add(1).saturating_mul(BLOCK_MARGIN)
-        };
-        let private_offset = with_margin(frame.local_bytes).saturating_add(BLOCK_MARGIN);
-        let needed = private_offset.saturating_add(with_margin(frame.private_bytes));
-        let kept = KEPT.try_with(Cell::take).ok().flatten().filter(|(_, size)| *size >= needed);
-        let memory = match kept {
-            Some(kept) => kept,
-            None => (Allocation::new(needed, BLOCK_MARGIN)?, needed),
-        };
-        let at = |offset| ptr::with_exposed_provenance_mut(memory.0.address() + offset);
-        Ok(Self { local: at(BLOCK_MARGIN), private: at(private_offset), memory: Some(memory) })
-    }
-}
-
-impl Drop for Scratch {
-    #[inline]
-    fn drop(&mut self) {
-        if self.memory.as_ref().is_some_and(|(_, size)| *size <= KEPT_SCRATCH_BYTES) {
-            _ = KEPT.try_with(|kept| kept.set(self.memory.take()));
         }
     }
 }

@@ -9,4 +9,5 @@ pub mod guard;
 mod library;
 pub mod pool;
 pub mod sampler;
+mod scratch;
 pub mod topology;
