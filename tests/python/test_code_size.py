@@ -41,6 +41,21 @@ def test_nested_loops_over_a_large_private_array_stay_loops(sizes: Sizes) -> Non
     assert sizes(text, "--cpu", "avx2")["lift"] < 500
 
 
+def test_a_heavy_loop_is_unrolled_only_for_an_array_that_fits_registers(sizes: Sizes) -> None:
+    def size(element: str) -> int:
+        rounds = "".join(f"x = (x ^ x >> {n % 13 + 1}) * {2 * n + 3};" for n in range(50))
+        text = f"""kernel void k(global {element} *a) {{
+            uint id = get_global_id(0), x = id;
+            {element} v[16];
+            for (int i = 0; i < 16; i++) v[i] = a[id + i];
+            for (int i = 0; i < 16; i++) {{ {rounds} v[15 - i] += x; x += v[i].x; }}
+            a[id] = v[3] + x;
+        }}"""
+        return sizes(text, "--cpu", "avx2")["lift"]
+
+    assert size("uint8") < 1000 < 2000 < size("uint2")
+
+
 def test_barriers_under_conditions_cost_linear_size(sizes: Sizes) -> None:
     def size(count: int) -> int:
         step = "if (n > {0}) {{ t[l] = x; barrier(CLK_LOCAL_MEM_FENCE); x += t[l ^ {0}]; }}"

@@ -12,10 +12,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::Block;
 use crate::ir::graph::Graph;
-use crate::llvm::{Label, Opcode, Val};
+use crate::llvm::{Label, Opcode, Ty, Val};
 
 /// Elements of an array that may become registers.
 const LARGEST_IN_REGISTERS: u32 = 256;
+/// An array of more scalars than this would be spilled in any case. It is not worth copying a loop
+/// body of so many instructions, whose copies no longer fit the core's cache of decoded code.
+const MOST_UNSPILLED: u32 = 64;
+const HEAVY_BODY: u64 = 128;
 /// Instructions that unrolling may add to a kernel: enough for the rounds of several hashes.
 const BUDGET: u64 = 24_000;
 /// LLVM's threshold for all copies together is 150 at this level, and some instructions are free.
@@ -41,7 +45,12 @@ pub fn mark_loops(function: Val) -> bool {
     for array in arrays {
         let (mut with_array, elements) =
             (marked.clone(), array.allocated_type().member_count().unwrap_or(1));
-        for header in index_counters(array).into_iter().map(|it| loops.blocks[&it.block()]) {
+        let headers = index_counters(array).into_iter().map(|it| loops.blocks[&it.block()]);
+        let is_heavy = |header| loops.own_size(header) >= HEAVY_BODY;
+        if scalars(array.allocated_type()) > MOST_UNSPILLED && headers.clone().any(is_heavy) {
+            continue;
+        }
+        for header in headers {
             for latch in loops.latches(header) {
                 with_array
                     .entry(header)
@@ -135,6 +144,14 @@ fn arrays(function: Val) -> impl Iterator<Item = Val> {
     function.blocks()[0].instructions().filter(|inst| inst.is(Opcode::LLVMAlloca))
 }
 
+/// The scalars in a value of this type. A struct's members are taken to be like its first.
+fn scalars(ty: Ty) -> u32 {
+    match ty.member_count() {
+        Some(count @ 1..) => count.saturating_mul(scalars(ty.member(0))),
+        _ => 1,
+    }
+}
+
 /// The blocks of an LLVM function as a graph.
 struct Loops {
     labels: Vec<Label>,
@@ -164,6 +181,12 @@ impl Loops {
         let repeats = |from: &&Block| self.graph.is_back_edge(**from, header);
         let sources = self.graph[header].predecessors.iter().filter(repeats);
         sources.map(|&from| self.label(from).terminator()).collect()
+    }
+
+    /// The instructions of a loop, without those of the loops in it.
+    fn own_size(&self, header: Block) -> u64 {
+        let blocks = self.graph.order.iter().zip(&self.sizes);
+        blocks.filter(|&(&it, _)| self.graph[it].in_loop == Some(header)).map(|it| it.1).sum()
     }
 
     /// The instructions that unrolling would add.
