@@ -24,7 +24,7 @@ const MARGIN: f64 = 0.98;
 const TRANSPOSITION_MARGIN: f64 = 0.7;
 /// The factor by which the estimate for a loop on data may be off.
 const MOST_MISJUDGED: f64 = 3.0;
-/// Any other rival must be estimated at less than this share of the cycles.
+/// The rival of a kernel with other loops must be estimated at less than this share of the cycles.
 const LEAST_RIVAL_GAIN: f64 = 0.9;
 /// Instructions, with their tests, past which checked code stays scalar.
 const LARGEST_CHECKED_PACKET: usize = 1500;
@@ -201,8 +201,9 @@ impl Chooser<'_> {
         let wider = (wider <= items.min(MOST_COLUMNS)).then(|| groups.forced(wider, native));
         let (narrower, tolerance) = match has_loop_on_data(self.kernel, self.graph, &self.data) {
             true => ((chosen != Packet::SCALAR).then_some(Packet::SCALAR), MOST_MISJUDGED),
-            false if self.graph.has_loops() && chosen.lanes() == native => (None, LEAST_RIVAL_GAIN),
-            false => return [None; 2],
+            false if chosen.lanes() != native => return [None; 2],
+            false if self.graph.has_loops() => (None, LEAST_RIVAL_GAIN),
+            false => (None, MARGIN),
         };
         let bound = tolerance * cycles(chosen);
         [narrower, wider].map(|rival| Some(rival.filter(|&it| cycles(it) < bound)?.lanes()))
