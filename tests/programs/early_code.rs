@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use ferrocl_test_support::opencl3::kernel::Kernel;
 use ferrocl_test_support::{Rerun, Session, device, step};
 
 use crate::tiers::{MIXING, loads, mix, tiers};
@@ -48,6 +49,43 @@ fn a_new_program_is_optimized_before_its_first_launch() {
             assert_eq!(tiers(&loads(&children, "launch", &[])), ["Optimized"]);
         }
         _ => {}
+    }
+}
+
+#[test]
+fn a_kernel_is_optimized_for_the_groups_in_which_another_was_launched() {
+    const SOURCE: &str = "
+        kernel void first(global uint *p) { p[get_global_id(0)] = get_local_id(0); }
+        kernel void k(global uint *p) { p[get_global_id(0)] = get_group_id(0); }";
+    const ITEMS: usize = 3 << 20;
+    match step().as_deref() {
+        Some(step) => {
+            let cl = Session::new();
+            let (program, data) = (cl.build(SOURCE, ""), cl.buffer(&vec![0_u32; ITEMS]));
+            let launch = |name| {
+                cl.launch(
+                    &Kernel::create(&program, name).unwrap(),
+                    &[&data],
+                    &[ITEMS],
+                    Some(&[48]),
+                );
+                cl.read(&data)[ITEMS - 1] as usize
+            };
+            if step == "first" {
+                assert_eq!(launch("first"), 47);
+                // Its quick and optimized code, and the guess for `k`.
+                repeat_until(|| mapped_objects() == 3);
+            } else {
+                assert_eq!(launch("k"), ITEMS / 48 - 1);
+                assert!(own_compilers().is_empty());
+            }
+        }
+        None if has_spare_core() => {
+            let children = Rerun::new();
+            assert_eq!(tiers(&loads(&children, "first", &[])), ["Optimized"]);
+            assert_eq!(tiers(&loads(&children, "second", &[])), ["Optimized"]);
+        }
+        None => {}
     }
 }
 

@@ -22,7 +22,7 @@ const MOST_KERNELS_GUESSED_AT_BUILD: usize = 4;
 
 impl Tiers {
     /// Notes that the kernel's program, which has this many kernels, was built.
-    pub fn note_built(&self, kernels: usize) {
+    pub fn note_built(self: &Arc<Self>, kernels: usize) {
         if !self.may_start_early() {
             return;
         }
@@ -37,24 +37,29 @@ impl Tiers {
     }
 
     /// Notes that the application has made an object for the kernel.
-    pub fn note_created(&self) {
+    pub fn note_created(self: &Arc<Self>) {
         self.guess(Cause::Created);
     }
 
-    fn guess(&self, cause: Cause) {
+    fn guess(self: &Arc<Self>, cause: Cause) {
         let signature = self.signature();
         // Code that does not know the size of its groups, or the formats of its images, is large,
         // and takes long to compile.
         let has_images =
             signature.arguments.iter().any(|it| matches!(it.kind, ArgumentKind::Image(..)));
-        let is_vague =
-            has_images || signature.observes_groups && signature.required_group_size.is_none();
-        if is_vague || !self.may_guess() || lock(&self.versions).was_launched {
+        if has_images || !self.may_guess() || lock(&self.versions).was_launched {
             return;
         }
+        let groups = match signature.required_group_size {
+            _ if !signature.observes_groups => Some(GroupShape::default()),
+            Some(size) => Some(GroupShape::Exact(size)),
+            // Another kernel's groups may not divide into that many.
+            None if signature.required_sub_group_count.is_some() => None,
+            None => self.siblings.groups_for(self),
+        };
+        let Some(groups) = groups else { return };
         let usual = Specialization {
-            groups: (signature.required_group_size.filter(|_| signature.observes_groups))
-                .map_or_else(GroupShape::default, GroupShape::Exact),
+            groups,
             small_ids: true,
             zero_offset: true,
             small_objects: true,
@@ -89,10 +94,13 @@ impl Tiers {
     }
 
     /// Orders the version that a first launch on quick code wants, if the launch will be `busy` for
-    /// long enough to promise more.
+    /// long enough to promise more. The program's other kernels then get code for the same groups.
     pub(super) fn guess_from_launch(&self, wanted: &Arc<Version>, busy: u64) {
         if busy >= policy::LEAST_PROMISING_LAUNCH && self.may_guess() {
             scheduler::order(wanted, Cause::Enqueued);
+            if let groups @ GroupShape::Exact(_) = wanted.assumptions().groups {
+                self.siblings.learn(groups).iter().for_each(|it| it.guess(Cause::Sibling));
+            }
         }
     }
 

@@ -81,6 +81,7 @@ fn reason(cause: Cause) -> &'static str {
     match cause {
         Cause::Built => "on a guess when the program was built",
         Cause::Created => "on a guess when the kernel was created",
+        Cause::Sibling => "on a guess when another kernel of its program was launched",
         Cause::Enqueued => "on an idle core after its first enqueue",
         Cause::Remembered => "since it was hot in an earlier run",
         Cause::Hot => "since it became hot",

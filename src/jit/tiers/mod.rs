@@ -13,6 +13,7 @@
 //! | `fit` | which code stands in best for code that is not there yet |
 //! | `contest` | whether a rival is faster |
 //! | `early` | orders from before the first launch |
+//! | `siblings` | the size of group that a program's kernels are likely to share |
 //! | `history` | what earlier processes wanted |
 //! | `scheduler` | which orders are compiled when |
 //! | `explain` | all of this in words, for a trace |
@@ -24,6 +25,7 @@ mod fit;
 mod history;
 mod policy;
 mod scheduler;
+mod siblings;
 mod version;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -39,6 +41,7 @@ pub use self::history::History;
 use self::history::Progress;
 pub use self::policy::CYCLES_PER_NANOSECOND;
 use self::policy::{SHORTEST_CONTEST, SHORTEST_STEADY_LAUNCH, VECTOR_CHECKS};
+pub use self::siblings::Siblings;
 pub use self::version::{Recipe, Version};
 use super::toolchain::{BuildFailure, Ir, Toolchain};
 use crate::config::{CONFIG, Specialize};
@@ -113,6 +116,7 @@ pub struct Tiers {
     /// Assumes nothing. Under `ferrocl check` it is the scalar checked code.
     quick: Arc<Version>,
     versions: Mutex<Versions>,
+    siblings: Arc<Siblings>,
     /// Nanoseconds for each work-item of the latest launch, as the bits of an `f32`, or zero.
     pace: AtomicU32,
 }
@@ -133,7 +137,7 @@ struct Versions {
 
 impl Tiers {
     /// `shipped` is the kernel's code from the program's binary.
-    pub fn new(recipe: Recipe, shipped: Vec<MachineCode>) -> Self {
+    pub fn new(recipe: Recipe, shipped: Vec<MachineCode>, siblings: &Arc<Siblings>) -> Self {
         let recipe = Arc::new(recipe);
         let is_checked = is_checking() && recipe.kernel.name != INITIALIZER;
         let first_tier = if is_checked { Tier::Checked } else { Tier::Quick };
@@ -141,6 +145,7 @@ impl Tiers {
             quick: Arc::new(Version::new(&recipe, first_tier, Specialization::default())),
             recipe,
             versions: Mutex::new(Versions { shipped, ..Versions::default() }),
+            siblings: Arc::clone(siblings),
             pace: AtomicU32::new(0),
         }
     }
@@ -220,10 +225,11 @@ impl Tiers {
         if config.tier == Some(Tier::Optimized) {
             wanted.make()?;
         }
+        if (is_new || is_first) && wanted.code().is_none() {
+            self.load_remembered(&facts);
+        }
+        let wanted = self.equivalent(&wanted).unwrap_or(wanted);
         if wanted.code().is_none() {
-            if is_new || is_first {
-                self.load_remembered(&facts);
-            }
             if is_first {
                 self.guess_from_range(&wanted, &facts, items);
             }
@@ -354,6 +360,17 @@ impl Tiers {
                 }
             }
         }
+    }
+
+    /// A loaded version whose code is what compiling `wanted` would give, if that has none yet.
+    fn equivalent(&self, wanted: &Version) -> Option<Arc<Version>> {
+        let facts = wanted.is_pending().then(|| wanted.assumptions())?;
+        let is_equivalent = |it: &&Arc<Version>| {
+            let own = it.assumptions();
+            fit::gets_same_code(own.groups, facts.groups, it.width())
+                && *facts == Specialization { groups: facts.groups, ..own.clone() }
+        };
+        lock(&self.versions).optimized.iter().find(is_equivalent).cloned()
     }
 
     fn best_loaded(&self, facts: &Specialization) -> Option<Arc<Version>> {

@@ -22,6 +22,8 @@ pub enum Cause {
     Built,
     /// A guess: its kernel object was created.
     Created,
+    /// A guess: another kernel of its program was launched.
+    Sibling,
     /// A guess: a launch that could use it was enqueued.
     Enqueued,
     /// An earlier process ordered it, and ended first.

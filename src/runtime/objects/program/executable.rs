@@ -12,7 +12,7 @@ use crate::devices::cpu::allocation::Allocation;
 use crate::devices::cpu::execution::{Call, Executor};
 use crate::devices::cpu::geometry::Grid;
 use crate::devices::target::Selection;
-use crate::jit::tiers::{History, Recipe, Tiers};
+use crate::jit::tiers::{History, Recipe, Siblings, Tiers};
 use crate::jit::toolchain::{BuildFailure, Ir};
 use crate::runtime::launch::host_call;
 
@@ -31,7 +31,7 @@ pub struct Executable {
 
 /// All that a launch needs of a program.
 pub struct KernelCode {
-    pub(crate) tiers: Tiers,
+    pub(crate) tiers: Arc<Tiers>,
     globals: Option<Arc<Globals>>,
     /// Present for a kernel that uses device-side queues, unless it is a block itself.
     pub(crate) blocks: Option<Arc<Blocks>>,
@@ -46,7 +46,7 @@ pub(crate) struct Blocks {
 
 struct Globals {
     bytes: u64,
-    initializer: Tiers,
+    initializer: Arc<Tiers>,
     /// Made for the first launch.
     block: OnceLock<Allocation>,
 }
@@ -75,9 +75,10 @@ impl Executable {
         });
         let target = &selection.target;
         let history = Arc::new(History::open(ir, target));
+        let siblings = Arc::new(Siblings::default());
         let mut tiers = |kernel: KernelSignature| {
             let code = shipped.remove(&kernel.name).unwrap_or_default();
-            Tiers::new(Recipe::new(ir, kernel, target, &history), code)
+            Arc::new(Tiers::new(Recipe::new(ir, kernel, target, &history), code, &siblings))
         };
         let globals = (signature.globals_bytes > 0).then(|| {
             let initializer = tiers(KernelSignature::initializer());
