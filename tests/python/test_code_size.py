@@ -1,6 +1,7 @@
 """Guards compile times without timing them, through the sizes that `ferrocl passes` gives."""
 
 import json
+import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -54,6 +55,15 @@ def test_a_heavy_loop_is_unrolled_only_for_an_array_that_fits_registers(sizes: S
         return sizes(text, "--cpu", "avx2")["lift"]
 
     assert size("uint8") < 1000 < 2000 < size("uint2")
+
+
+def test_a_pack_of_three_holds_no_truths(ferrocl: Path, tmp_path: Path) -> None:
+    source = tmp_path / "k.cl"
+    source.write_text("""kernel void k(global double *p, global half *f) {
+        vstore_half3(vload3(get_global_id(0), p), get_global_id(0), f); }""")
+    command = [ferrocl, "passes", source, "--cpu", "avx512", "--print-after", "emit"]
+    lengths = re.findall(r"fcmp \w+ <(\d+) x", subprocess.check_output(command, text=True))
+    assert lengths and all(int(length) % 3 for length in lengths)
 
 
 def test_barriers_under_conditions_cost_linear_size(sizes: Sizes) -> None:

@@ -72,6 +72,10 @@ impl<'a> Grower<'a> {
         let View { function, shapes, .. } = self.view;
         let kind =
             |value: Value| (function[value].ty, self.definitions[value], shapes[value].rows_differ);
+        // LLVM 22 pads such a vector of truths, and its combiner for AVX-512 may then never end.
+        if function[values[0]].ty == BOOL && !values.len().is_power_of_two() {
+            return false;
+        }
         values.iter().enumerate().all(|(index, &value)| {
             kind(value) == kind(values[0])
                 && function[value].ty != Type::Ptr
@@ -92,7 +96,9 @@ impl<'a> Grower<'a> {
             return;
         }
         for first in self.users[members[0]].clone() {
-            let Some(peers) = self.peers(first, members) else { continue };
+            let Some(peers) = self.peers(first, members).filter(|it| self.can_pack(it)) else {
+                continue;
+            };
             let mut lists: Vec<Members> = (0..function[first].args.len())
                 .map(|index| operands(function, &peers, index))
                 .collect();
